@@ -37,6 +37,9 @@ _GROUPS = {
     "ground": "The station's services.",
     "edge": "The drone's services.",
     "mission": "Missions on the autopilot.",
+    "fit": "Fit a model to any table or series.",
+    "apply": "Use a model that `fit` saved.",
+    "paper": "Repeat a companion paper's comparison.",
 }
 _TRAINING_PACKAGES = {"keras", "sklearn", "tensorflow"}
 _TRAINING_COMMANDS = {"compare", "demo", "retrain", "train"}

@@ -1,0 +1,1 @@
+"""Fitting the companion methods to any table or series, and applying them later."""

@@ -1,0 +1,1 @@
+"""Each companion paper's comparison, repeated on public data."""

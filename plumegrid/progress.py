@@ -1,0 +1,37 @@
+"""What a long command is doing. Code says so anywhere, and only the command line shows it."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_QUIET_S = 1.5
+_LINE_EVERY_S = 5.0
+_stage = ""
+
+
+def say(stage: str) -> None:
+    global _stage
+    _stage = stage
+
+
+@contextmanager
+def shown() -> Iterator[None]:
+    """Prints the stage on stderr now and then, unless the work ends at once."""
+    done, started_s = threading.Event(), time.monotonic()
+
+    def show() -> None:
+        wait_s = _QUIET_S
+        while not done.wait(wait_s):
+            elapsed_s = time.monotonic() - started_s
+            sys.stderr.write(f"[{elapsed_s:.0f} s] {_stage or 'Working'}\n")
+            # Ever rarer, so that an hour's work fills a screen and not a log.
+            wait_s = max(_LINE_EVERY_S, elapsed_s / 10)
+
+    say("")
+    threading.Thread(target=show, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
