@@ -2,11 +2,12 @@
 
 import io
 import sys
-from importlib.metadata import version
+from contextlib import nullcontext
 from importlib.util import find_spec
 
 from cyclopts import App, Parameter
 
+from plumegrid import progress
 from plumegrid.errors import PlumegridError
 
 COMMANDS = {
@@ -41,15 +42,21 @@ _GROUPS = {
     "apply": "Use a model that `fit` saved.",
     "paper": "Repeat a companion paper's comparison.",
 }
-_TRAINING_PACKAGES = {"keras", "sklearn", "tensorflow"}
-_TRAINING_COMMANDS = {"compare", "demo", "retrain", "train"}
+_TRAINING_PACKAGES = {"distributed", "keras", "pyoperon", "sklearn", "statsmodels", "tensorflow"}
+_TRAINING_COMMANDS = {"compare", "demo", "fit", "paper", "retrain", "train"}
+_SERVICES = ("demo", "ground serve", "edge run")
+"""They run until they are stopped, and report for themselves."""
+_INTERRUPTED = 130
 
 
 def build_app() -> App:
     app = App(
         name="plumegrid",
         help="Map and forecast air quality from a drone.",
-        version=lambda: version("plumegrid"),
+        version=_version,
+        # Loading a Markdown parser would be a third of the wait for help.
+        help_format="plaintext",
+        suppress_keyboard_interrupt=False,
         default_parameter=Parameter(negative=()),
     )
     for name, summary in _GROUPS.items():
@@ -60,12 +67,23 @@ def build_app() -> App:
     return app
 
 
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("plumegrid")
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected on Windows it would be a code page that has no NO₂.
         sys.stdout.reconfigure(encoding="utf-8")
+    is_service = " ".join(sys.argv[1:3]).startswith(_SERVICES)
     try:
-        build_app()()
+        with nullcontext() if is_service else progress.shown():
+            build_app()()
+    except KeyboardInterrupt:
+        print("plumegrid: stopped.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
     except (PlumegridError, OSError) as error:
         sys.exit(f"plumegrid: {error}")
     except ImportError as error:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _QUIET_S = 1.5
-_LINE_EVERY_S = 5.0
+_LINE_EVERY_S = 3.0
 _stage = ""
 
 
