@@ -10,6 +10,11 @@ from hypothesis import settings
 from ground.station import Station
 from plumegrid.site import Site
 
+# As in `training.workers`, so that a model does not depend on which test loaded TensorFlow first.
+os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
+# The tests already run side by side, and idle BLAS and OpenMP threads spin.
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 

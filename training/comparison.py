@@ -1,15 +1,12 @@
 """The paper's comparison: every model on the same split in time and the same test cases."""
 
-import os
 import time
 import timeit
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
-from multiprocessing import get_context
+from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
@@ -19,6 +16,7 @@ from training.histories import CONCENTRATIONS, between, first_held_out_hour, mea
 from training.rivals import RIVALS, Rival
 from training.rivals.cases import AHEAD_H, Cases, draw_cases
 from training.rivals.task import AQI, TOO_FEW, Budget, Task, air_quality_index, mae, mape
+from training.workers import Workers
 
 PAPER_CHANNELS = ("pm25", "so2", "no2", "co")
 TIMED_POINTS = (1, 6400)
@@ -152,25 +150,5 @@ def _seconds(work: Callable[[], object]) -> float:
     return total_s / runs
 
 
-def compare(
-    study: Study, jobs: Sequence[Entry], executor: Executor, report: Callable[[str], None]
-) -> list[Result]:
-    futures = [executor.submit(evaluate, study, entry) for entry in jobs]
-    try:
-        for done, future in enumerate(as_completed(futures), 1):
-            report(f"{done} of {len(jobs)} done: {future.result().entry.name}")
-    finally:
-        for future in futures:
-            future.cancel()
-    return [future.result() for future in futures]
-
-
-def local_processes(count: int) -> Executor:
-    """Of one thread each. They are spawned, since TensorFlow does not survive a fork."""
-    return ProcessPoolExecutor(count, get_context("spawn"), _use_one_thread)
-
-
-def _use_one_thread() -> None:
-    threadpool_limits(1)
-    for library in ("OMP_NUM", "OPENBLAS_NUM", "TF_NUM_INTRAOP", "TF_NUM_INTEROP"):
-        os.environ[f"{library}_THREADS"] = "1"
+def compare(study: Study, jobs: Sequence[Entry], workers: Workers) -> list[Result]:
+    return workers.map(partial(evaluate, study), jobs, "Models")

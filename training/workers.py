@@ -2,10 +2,19 @@
 
 import os
 import signal
+import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Future,
+    ProcessPoolExecutor,
+    as_completed,
+)
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import active_children, get_context
 from typing import Annotated, TypeVar
 
@@ -21,9 +30,11 @@ Result = TypeVar("Result")
 _MOST_DEFAULT_JOBS = 4
 """Each process may hold its own TensorFlow and its own copy of the data."""
 _CONNECT_S = 10
+_ONE_AT_A_TIME = threading.RLock()
+"""A Dask worker may have several threads, and libraries keep one seed for the whole process."""
 
 
-@Parameter(name="*")
+@Parameter(name="*", group="Where it runs")
 @dataclass(frozen=True)
 class Workers:
     jobs: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None
@@ -38,10 +49,10 @@ class Workers:
         items = list(items)
         count = min(self.jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS), len(items))
         if count <= 1 and not self.cluster:
-            with threadpool_limits(1):
-                return [function(item) for item in _counted(items, len(items), label)]
-        with _cluster(self.cluster) if self.cluster else _processes(count) as executor:
-            futures = [executor.submit(_on_one_thread, function, item) for item in items]
+            return [_alone(function, item) for item in _counted(items, len(items), label)]
+        pool = _cluster(function, self.cluster) if self.cluster else _processes(function, count)
+        with pool as submit:
+            futures = [submit(item) for item in items]
             for future in _counted(as_completed(futures), len(items), label):
                 future.result()
             return [future.result() for future in futures]
@@ -51,29 +62,31 @@ LOCAL, SERIAL = Workers(), Workers(jobs=1)
 
 
 def _counted(things: Iterable[Item], total: int, label: str) -> Iterator[Item]:
-    progress.say(f"{label} 1 of {total}")
+    progress.say(f"{label}: 0 of {total} done")
     for done, thing in enumerate(things, 1):
         yield thing
-        progress.say(f"{label} {min(done + 1, total)} of {total}")
+        progress.say(f"{label}: {done} of {total} done")
 
 
-def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
-    """Sums depend on the number of threads, and results must not depend on the machine."""
+def _alone(function: Callable[[Item], Result], item: Item) -> Result:
+    """On one thread: sums depend on their number, and results must not depend on the machine."""
     for library in ("OMP_NUM", "OPENBLAS_NUM", "TF_NUM_INTRAOP", "TF_NUM_INTEROP"):
         os.environ[f"{library}_THREADS"] = "1"
-    with threadpool_limits(1):
+    with _ONE_AT_A_TIME, threadpool_limits(1):
         return function(item)
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[Executor]:
+def _processes(
+    function: Callable[[Item], Result], count: int
+) -> Iterator[Callable[[Item], Future[Result]]]:
     others = set(active_children())
     # Spawned, since TensorFlow does not survive a fork. Ctrl-C is the parent's to handle.
     pool = ProcessPoolExecutor(
         count, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
     )
     try:
-        yield pool
+        yield lambda item: pool.submit(_alone, function, item)
     except BrokenExecutor:
         raise PlumegridError(
             "A worker process was killed, most likely for lack of memory. Give fewer --jobs."
@@ -85,14 +98,29 @@ def _processes(count: int) -> Iterator[Executor]:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
-    from distributed import Client
+def _cluster(
+    function: Callable[[Item], Result], address: str
+) -> Iterator[Callable[[Item], Future[Result]]]:
+    from distributed import Client, KilledWorker
 
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise PlumegridError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client:
-        progress.say(f"Waiting for a worker at {address}")
-        client.wait_for_workers(1)
-        yield client.get_executor(pure=False)
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        if not client.nthreads():
+            raise PlumegridError(f"The scheduler has no worker. Start one: dask worker {address}")
+        # The function holds the data. As a task of its own it is sent once, and unlike scattered
+        # data it outlives the worker that held it.
+        shared = client.submit(partial(partial, function), pure=False)
+        executor = client.get_executor(pure=False)
+        try:
+            # Wrapped, so that Dask does not look inside an item for tasks of its own.
+            yield lambda item: executor.submit(partial(_alone, item=item), shared)
+        except KilledWorker:
+            raise PlumegridError(
+                "One job killed worker after worker, most likely for lack of memory."
+            ) from None
+        except CancelledError:
+            raise PlumegridError(f"The scheduler at {address} was lost.") from None

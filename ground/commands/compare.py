@@ -1,10 +1,6 @@
 """Scoring every model on the same readings."""
 
-import os
-import sys
-from concurrent.futures import BrokenExecutor
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,16 +11,13 @@ from ground.files.times import parse_time
 from ground.models import league
 from ground.models.histories import hourly_history, is_simulated, usable
 from ground.sources import ReadOptions, load
-from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S
 from plumegrid.site import DEFAULT_CELL_M
 from training import comparison
 from training.rivals.task import FULL, QUICK
+from training.workers import LOCAL, Workers
 
 _NO_OPTIONS = ReadOptions()
-_Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
-_MOST_DEFAULT_JOBS = 4
-"""Each process holds its own TensorFlow and its own copy of the history."""
 
 
 def compare(
@@ -35,10 +28,10 @@ def compare(
     out: Path | None = None,
     test_from: str | None = None,
     channel: tuple[str, ...] = (),
-    steps: _Count = None,
-    jobs: _Count = None,
+    steps: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     cell: float = DEFAULT_CELL_M,
     options: ReadOptions = _NO_OPTIONS,
+    workers: Workers = LOCAL,
 ) -> None:
     """Score our model, LightGBM, persistence and the paper's four methods on the latest hours.
 
@@ -56,8 +49,6 @@ def compare(
         Score this channel; may be repeated. By default AQI, pm25, so2, no2 and co.
     steps
         The training steps for each of the paper's networks.
-    jobs
-        The number of processes. By default one for each core, up to 4.
     cell
         The cell size in metres, for flights in files.
     """
@@ -71,16 +62,7 @@ def compare(
             check_output(out / name, source.inputs)
     history = hourly_history(source.readings, source.grid(cell))
     study = comparison.prepare(history, budget, test_hour, channel)
-    entries, report = comparison.entries(budget), partial(print, file=sys.stderr)
-    jobs = jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
-    report(f"Training {len(entries)} models, {jobs} at a time.")
-    try:
-        with comparison.local_processes(jobs) as executor:
-            results = comparison.compare(study, entries, executor, report)
-    except BrokenExecutor:
-        raise PlumegridError(
-            "A training process was killed, most likely for lack of memory. Give fewer --jobs."
-        ) from None
+    results = comparison.compare(study, comparison.entries(budget), workers)
     table = league.League(study, results, is_simulated(source))
     table.print()
     if out:

@@ -26,6 +26,7 @@ from plumegrid.model.published import Window
 from plumegrid.site import DEFAULT_CELL_M
 from training.histories import require_enough_hours
 from training.rivals.task import FULL
+from training.workers import LOCAL, Workers
 
 _NO_OPTIONS = ReadOptions()
 _ONE_CHANGE = Parameter(group=Group("Changes", validator=validators.mutually_exclusive))
@@ -122,18 +123,29 @@ def forecast(
     print(f"Wrote {rows:,} rows to {out}.")
 
 
-def retrain(folder: Annotated[Path, Parameter(name="DIR")], /) -> None:
+def retrain(
+    folders: Annotated[list[Path], Parameter(name="DIR")], /, *, workers: Workers = LOCAL
+) -> None:
     """Fit a station's model to its flights, and promote the result if it is better.
 
     Parameters
     ----------
-    folder
-        The station.
+    folders
+        The station, or several to retrain side by side.
     """
-    outcome = retraining.retrain(Station.open(folder), _progress)
-    _print_scores(outcome.bundle.manifest.scores, outcome.previous_scores)
-    print(f"{outcome.version} is {'promoted' if outcome.promoted else 'kept, but not promoted'}.")
-    print(outcome.reason)
+    folders = list({folder.resolve(): folder for folder in folders}.values())
+    outcomes = retraining.retrain([Station.open(folder) for folder in folders], workers)
+    refusals = []
+    for folder, outcome in zip(folders, outcomes, strict=True):
+        name = f"{folder}: " if len(folders) > 1 else ""
+        if isinstance(outcome, PlumegridError):
+            refusals.append(f"{name}{outcome}")
+            continue
+        _print_scores(outcome.bundle.manifest.scores, outcome.previous_scores)
+        fate = "promoted" if outcome.promoted else "kept, but not promoted"
+        print(f"{name}{outcome.version} is {fate}.\n{outcome.reason}")
+    if refusals:
+        raise PlumegridError("\n".join(refusals))
 
 
 def models(

@@ -1,7 +1,8 @@
 """Fitting a station's model to its own flights, and promoting the result only if it is better."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -10,11 +11,14 @@ from ground.models.gate import judge
 from ground.models.histories import describe
 from ground.models.registry import Registry
 from ground.station import Station
+from plumegrid import progress
 from plumegrid.arrays import Ints
 from plumegrid.errors import PlumegridError
+from plumegrid.hourly import Hourly
 from plumegrid.model.bundle import Bundle, Score
 from training.histories import between
 from training.scoring import score
+from training.workers import SERIAL, Workers
 
 MIN_FLIGHTS = 6
 _MIN_HELD_OUT, _MAX_HELD_OUT = 2, 24
@@ -34,27 +38,60 @@ class Outcome:
         return self.bundle.folder.name
 
 
-def retrain(station: Station, report: Callable[[str], None] = lambda _: None) -> Outcome:
-    """Holds out the latest quarter of the flights to judge by. `report` is told of progress."""
-    registry = Registry(station.models_folder)
-    current = registry.current()
-    flown = flown_at(station, current.channels)
-    history, flights = flown.history, flown.take_off_hours
-    _require_enough(flights, current.channels)
-    held_out_from = int(flights[-np.clip(len(flights) // 4, _MIN_HELD_OUT, _MAX_HELD_OUT)])
+@dataclass(frozen=True)
+class _Lesson:
+    """All that a worker needs. It may be on another machine, which has no station folder."""
 
+    current: Bundle
+    history: Hourly
+    held_out_from: int
+    data: str
+    simulated: bool
+
+
+def retrain(
+    stations: Sequence[Station], workers: Workers = SERIAL
+) -> list[Outcome | PlumegridError]:
+    """One for each station. A station that cannot be retrained does not hold up the others."""
+    lessons = [_lesson_or_refusal(station) for station in stations]
+    ready = [each for each in lessons if isinstance(each, _Lesson)]
+    learnt = iter(workers.map(_learn, ready, "Stations"))
+    return [
+        _judged(station, *next(learnt)) if isinstance(lesson, _Lesson) else lesson
+        for station, lesson in zip(stations, lessons, strict=True)
+    ]
+
+
+def _lesson_or_refusal(station: Station) -> _Lesson | PlumegridError:
+    """Holds out the latest quarter of the flights to judge by."""
+    progress.say(f"Reading the flights of {station.folder}")
+    registry = Registry(station.models_folder)
+    try:
+        current = registry.current()
+        flown = flown_at(station, current.channels)
+        flights = flown.take_off_hours
+        _require_enough(flights, current.channels)
+    except PlumegridError as refusal:
+        return refusal
+    held_out_from = int(flights[-np.clip(len(flights) // 4, _MIN_HELD_OUT, _MAX_HELD_OUT)])
+    taught = describe(between(flown.history, end_hour=held_out_from))
+    data = f"{registry.current_version()}, then {taught}"
+    return _Lesson(current, flown.history, held_out_from, data, flown.simulated)
+
+
+def _learn(lesson: _Lesson) -> tuple[Bundle, tuple[Score, ...]]:
+    """The candidate, and the current model's scores on the same held-out flights."""
     from training.recipes import fine_tune  # TensorFlow is slow to load: refuse before it does.
 
+    trial = lesson.current, lesson.history, lesson.held_out_from
     candidate = fine_tune(
-        current,
-        history,
-        held_out_from,
-        registry.next_folder(),
-        f"{registry.current_version()}, then {describe(between(history, end_hour=held_out_from))}",
-        simulated=flown.simulated,
-        report=report,
+        *trial, Path(), lesson.data, simulated=lesson.simulated, report=progress.say
     )
-    previous_scores = score(current, history, held_out_from)
+    return candidate, score(*trial)
+
+
+def _judged(station: Station, candidate: Bundle, previous_scores: tuple[Score, ...]) -> Outcome:
+    registry = Registry(station.models_folder)
     verdict = judge(candidate.manifest.scores, previous_scores)
     kept = registry.add(candidate, verdict.reason)
     if verdict.promoted:

@@ -11,6 +11,7 @@ from training import comparison
 from training.histories import between
 from training.rivals.cases import AHEAD_H
 from training.rivals.task import FULL, Budget
+from training.workers import SERIAL
 
 TINY = Budget(days=(1,), steps=2, tree_cases=2000, streaming_steps=20, sample=100)
 ENTRIES = {entry.name: entry for entry in comparison.entries(TINY)}
@@ -36,8 +37,7 @@ def study(history):
 @pytest.fixture(scope="module")
 def results(study):
     names = ["Persistence", "LightGBM", "Linear D=1", "KNN D=1"]
-    with comparison.local_processes(1) as executor:
-        found = comparison.compare(study, [ENTRIES[name] for name in names], executor, print)
+    found = comparison.compare(study, [ENTRIES[name] for name in names], SERIAL)
     return dict(zip(names, found, strict=True))
 
 
@@ -64,10 +64,6 @@ def test_a_rival_learns_the_cycle_that_persistence_misses(results, name):
     for quantity, (next_hour, six_hours, _) in results["Persistence"].mae.items():
         assert results[name].mae[quantity][0] < 0.6 * next_hour
         assert results[name].mae[quantity][1] < 0.2 * six_hours
-
-
-def test_a_job_gives_the_same_scores_in_any_process(study, results):
-    assert comparison.evaluate(study, ENTRIES["Linear D=1"]).mae == results["Linear D=1"].mae
 
 
 @pytest.mark.parametrize("name", ["Plumegrid int8", "LightGBM", "KNN D=1", "LSTM D=1"])

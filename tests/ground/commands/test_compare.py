@@ -7,6 +7,7 @@ from simulator.air import Air
 from simulator.sensors.response import TYPICAL
 from simulator.survey import history
 from training import comparison
+from training.workers import SERIAL
 
 SITE = Site(21, 105.8, size_m=135)
 
@@ -29,7 +30,7 @@ def test_three_flights_a_day_are_enough_to_score_every_horizon(flown, monkeypatc
     monkeypatch.setattr(
         comparison, "entries", lambda b: [e for e in every(b) if e.name in quickest]
     )
-    compare([flown(24 * 7)], jobs=1)
+    compare([flown(24 * 7)], workers=SERIAL)
     printed = capsys.readouterr().out
     rows = [line.split() for line in printed.splitlines() if line.startswith("  Linear")]
     assert printed.startswith("SIMULATED") and "at 36 places" in printed
