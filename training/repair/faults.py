@@ -106,8 +106,9 @@ def _spikes(table: Floats, witnesses: Ints) -> Mask:
     jitter = np.abs(table - (before + after) / 2)
     sigma = _SIGMA_PER_MAD * np.fmax(_running_median(jitter, 2 * DAY_H + 1), _median(jitter, 0))
     least = np.fmax(_SPIKE_SIGMAS * sigma, _SPIKE_LEAST_STEP)
-    # Beside a gap, or with half the witnesses away, only a far larger jump is taken for a fault.
-    witnessed = 2 * np.isfinite(table)[:, witnesses].sum(axis=1) > len(witnesses)
+    # Beside a gap, or with the nearest witness or half of them away, a plume could go unseen.
+    present = np.isfinite(table)[:, witnesses]
+    witnessed = present[:, :1].any(axis=1) & (2 * present.sum(axis=1) > len(witnesses))
     least *= np.where(witnessed & np.isfinite(frame.shift(1) + frame.shift(-1)), 1, 3)
     spikes = np.zeros(table.shape, bool)
     for sign in (1, -1):
