@@ -8,6 +8,7 @@ import numpy as np
 from ground.files.times import format_time
 from ground.files.writer import Labels, write_csv
 from ground.models.stages import Stage
+from plumegrid import progress
 from plumegrid.arrays import Floats, Ints
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S, Hourly, hour_start
@@ -81,6 +82,7 @@ def _replay(
         _require_room(rows := rows + len(wanted) * len(HORIZONS_H) * series)
         model, measured = Forecaster(history.lat, history.lon, bundle), dict(iter(history))
         for hour in sorted(wanted.union(history.hours[history.hours < span.stop].tolist())):
+            progress.say(f"Replaying: {issued.stop - hour:,} hours to go")
             forecast = model.step(hour_start(hour), measured.get(hour_start(hour), {}))
             if hour in wanted:
                 yield history, hour, forecast

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from plumegrid import progress
 from plumegrid.arrays import Floats, Mask
 from plumegrid.channels import CHANNELS
 from training.repair import autoregression, offsets
@@ -85,11 +86,15 @@ class _Network:
         rng = np.random.default_rng(0)
         rounds = int(np.clip(_PRACTICE_VALUES // self._gaps.size, 1, _MOST_ROUNDS))
         most = _MOST_EXAMPLES // (rounds * len(self._tables))
-        parts = [part for _ in range(rounds) for part in self._practise(name, most, rng)]
+        parts: list[Examples] = []
+        for done in range(rounds):
+            progress.say(f"{name}: practice gaps, round {done + 1} of {rounds}")
+            parts += self._practise(name, most, rng)
         if not parts:
             return None
         examples = Examples.concatenate(parts)
         parts.clear()
+        progress.say(f"{name}: learning from the practice gaps")
         return learn(examples)
 
     def _practise(self, name: str, most: int, rng: np.random.Generator) -> Iterator[Examples]:
