@@ -5,12 +5,16 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
+import numpy as np
 
+from ground.store.calibrations import Calibrations
 from ground.store.database import Database
 from ground.store.flights import FlightIndex
 from ground.store.logbook import Logbook
 from ground.store.records import RecordStore
 from ground.store.tables import TableStore
+from plumegrid.calibration.ambient import LOOKBACK_S
+from plumegrid.calibration.applying import calibrated
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Readings
 from plumegrid.settings import read_settings
@@ -35,6 +39,7 @@ class Station:
     """What was imported from other files."""
     flights: FlightIndex
     logbook: Logbook
+    calibrations: Calibrations
 
     @staticmethod
     def exists(folder: Path) -> bool:
@@ -57,23 +62,37 @@ class Station:
         settings = read_settings(folder / _SETTINGS_FILE, _Settings)
         database = Database(folder / _STORE_FILE)
         stores = RecordStore(database), TableStore(database), FlightIndex(database)
-        return cls(folder, settings.site, settings.simulated, *stores, Logbook(database))
+        edits = Logbook(database), Calibrations(folder, database)
+        return cls(folder, settings.site, settings.simulated, *stores, *edits)
 
     @property
     def files(self) -> list[Path]:
         """Those that no command's output may replace."""
-        return [self.folder / _SETTINGS_FILE, *self.folder.glob(f"{_STORE_FILE}*")]
+        store = self.folder.glob(f"{_STORE_FILE}*")
+        return [self.folder / _SETTINGS_FILE, self.calibrations.file, *store]
 
     @property
     def models_folder(self) -> Path:
         return self.folder / "models"
 
     @property
+    def edits(self) -> int:
+        """Rises whenever an exclusion or a calibration is added or withdrawn."""
+        return self.logbook.revision() + self.calibrations.ledger().revision
+
+    @property
     def revision(self) -> int:
-        """Rises whenever readings that a map could use are added, excluded or taken back."""
-        return self.records.flown() + self.tables.rows() + self.logbook.revision()
+        """Rises whenever readings that a map could use are added or edited."""
+        return self.records.flown() + self.tables.rows() + self.edits
 
     def readings(self, since_s: float | None = None, until_s: float | None = None) -> Readings:
+        """Calibrated, and otherwise as `raw_readings`."""
+        # The first readings may need a humidity from just before them.
+        raw = self.raw_readings(None if since_s is None else since_s - LOOKBACK_S, until_s)
+        readings = calibrated(raw, self.calibrations.ledger().in_force)
+        return readings if since_s is None else readings[np.searchsorted(raw.time_s, since_s) :]
+
+    def raw_readings(self, since_s: float | None = None, until_s: float | None = None) -> Readings:
         """Flagged ones included, in time order. Those with no time come last, if not limited."""
         parts = [*self.records.read(since_s, until_s), *self.tables.read(since_s, until_s)]
         return self.logbook.mark_excluded(Readings.concatenate(parts).in_time_order())
@@ -90,4 +109,4 @@ class Station:
 
     def add_table(self, readings: Readings, name: str) -> int:
         """Stores the rows that the station does not hold yet, all or none, and counts them."""
-        return self.tables.add(readings, name, held=self.readings)
+        return self.tables.add(readings, name, held=self.raw_readings)

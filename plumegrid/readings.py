@@ -1,7 +1,7 @@
 """The readings table in memory: what files, the store, maps and models pass to each other."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntFlag, auto
 from typing import Self
@@ -27,10 +27,16 @@ class Flag(IntFlag):
     SIMULATED = auto()
     UNCALIBRATED = auto()
     EXCLUDED = auto()
+    HUMID = auto()
+    OUTSIDE_CALIBRATION = auto()
 
 
-INVALID = ~(Flag.SIMULATED | Flag.UNCALIBRATED)
+INVALID = ~(Flag.SIMULATED | Flag.UNCALIBRATED | Flag.HUMID | Flag.OUTSIDE_CALIBRATION)
 """These keep a reading out of maps and models. The others only label it."""
+UNSOUND = Flag.WARM_UP | Flag.OUT_OF_RANGE | Flag.STUCK | Flag.FAULT | Flag.EXCLUDED
+"""These speak against the value itself, wherever it was measured."""
+RAW_SUFFIX = "_raw"
+"""Where `pm25` is calibrated, `pm25_raw` holds what the sensor gave."""
 
 
 class Instrument(msgspec.Struct, frozen=True):
@@ -43,6 +49,7 @@ class Instrument(msgspec.Struct, frozen=True):
     """By channel, where it is known."""
     delay_s: float = 0.0
     """The time that air spends in the inlet tube."""
+    serial: str = ""
 
     def lag_s(self, channel: str) -> float:
         """The mean age of the air in a reading, for a first-order sensor."""
@@ -137,6 +144,19 @@ class Readings:
     def column(self, name: str) -> Floats:
         """A channel's values, all NaN if it was never measured."""
         return self.values[name] if name in self.values else np.broadcast_to(np.nan, len(self))
+
+    def raw(self, name: str) -> Floats:
+        """A column as the sensor gave it."""
+        if (kept := self.values.get(name + RAW_SUFFIX)) is None:
+            return self.column(name)
+        return np.where(np.isnan(kept), self.column(name), kept)
+
+    def uncalibrated(self, channel: str) -> Mask:
+        """The flag alone does not tell, since a row may be calibrated in only some channels."""
+        return self.flagged(Flag.UNCALIBRATED) & np.isnan(self.column(channel + RAW_SUFFIX))
+
+    def rows_of(self, is_wanted: Callable[[Instrument], bool]) -> Mask:
+        return np.array([is_wanted(each) for each in self.instruments], bool)[self.instrument]
 
     def flagged(self, flags: Flag) -> Mask:
         return np.asarray(self.flags & int(flags) != 0)

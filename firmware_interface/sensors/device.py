@@ -31,6 +31,8 @@ class Device(
 
     port: Annotated[str, msgspec.Meta(min_length=1)]
     name: str = ""
+    serial: str = ""
+    """Tells this unit from another of its model, so that a calibration stays with it."""
     baud: Baud = 9600
     warm_up_s: Seconds = 0.0
     delay_s: Seconds = 0.0
@@ -106,7 +108,7 @@ class Device(
             t90_s |= self.t90_s
         elif self.t90_s is not None:
             t90_s = dict.fromkeys(self.measures, self.t90_s)
-        return Instrument(self.name, self.model, t90_s=t90_s, delay_s=self.delay_s)
+        return Instrument(self.name, self.model, "", t90_s, self.delay_s, self.serial)
 
     def decoder(self) -> Decoder:
         return Decoder(self.model, self.framing(), self.parse)

@@ -9,7 +9,7 @@ from plumegrid.arrays import Ints
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Instrument, Readings
 
-INSTRUMENT_COLUMNS = ("sensor", "sensor_model", "drone", "t90_s", "delay_s")
+INSTRUMENT_COLUMNS = ("sensor", "sensor_model", "drone", "t90_s", "delay_s", "sensor_serial")
 FILLED = "filled"
 """The column that names, in each row, the channels whose values are estimates."""
 
@@ -51,7 +51,7 @@ def parse_flights(labels: Sequence[str]) -> Ints:
 
 
 def parse_instrument(cells: Mapping[str, str]) -> Instrument:
-    name, model, drone, t90_s, delay_s = (cells.get(column, "") for column in INSTRUMENT_COLUMNS)
+    name, model, drone, t90_s, delay_s, serial = (cells.get(key, "") for key in INSTRUMENT_COLUMNS)
     try:
         pairs = (pair.split("=") for pair in t90_s.split())
         return Instrument(
@@ -60,6 +60,7 @@ def parse_instrument(cells: Mapping[str, str]) -> Instrument:
             drone.removeprefix("'"),
             {channel: float(seconds) for channel, seconds in pairs},
             float(delay_s.replace(",", ".") or 0),
+            serial.removeprefix("'"),
         )
     except ValueError:
         raise PlumegridError(
@@ -74,4 +75,5 @@ def defused(text: str) -> str:
 
 def _describe(instrument: Instrument) -> tuple[str, ...]:
     t90_s = " ".join(f"{channel}={seconds}" for channel, seconds in instrument.t90_s.items())
-    return instrument.name, instrument.model, instrument.drone, t90_s, str(instrument.delay_s or "")
+    delay_s = str(instrument.delay_s or "")
+    return instrument.name, instrument.model, instrument.drone, t90_s, delay_s, instrument.serial

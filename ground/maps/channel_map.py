@@ -66,7 +66,7 @@ class ChannelMap:
     known: Floats
     """From 1 on the track to 0 where no reading says anything: what pictures fade by."""
     labels: tuple[str, ...]
-    """Any of `simulated`, `uncalibrated` and `humid`."""
+    """Any of `simulated`, `uncalibrated`, `outside_calibration` and `humid`."""
     notes: tuple[str, ...]
     """Sentences on the readings that were left out."""
     start_s: float

@@ -16,7 +16,8 @@ _METHODS = {
 _LABELS = {
     "simulated": "Simulated: not real air.",
     "uncalibrated": "Uncalibrated: the values are indicative.",
-    "humid": "Humid: above 75% RH, particle counters read high.",
+    "outside_calibration": "Outside calibration: some readings are beyond its ranges or dates.",
+    "humid": "Humid: above 75% RH, particle counters read high unless calibrated for it.",
 }
 
 

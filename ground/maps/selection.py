@@ -10,14 +10,12 @@ from ground.maps.channel_map import Wind
 from ground.store.surveys import latest_survey
 from plumegrid.altitude import Band, busiest_band
 from plumegrid.arrays import Floats
-from plumegrid.channels import channel_named
+from plumegrid.channels import HUMID_PERCENT, PARTICLES, channel_named
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Readings
 from plumegrid.site import Site
 
 # Optical counters read high above this (Jayaratne et al. 2018, AMT 11:4883).
-_HUMID_PERCENT = 75.0
-_PARTICLES = ("pm1", "pm25", "pm10")
 _HUMIDITY_HOLDS_S = 1800.0
 _CALM_M_S = 0.5
 _LEAST_STEADINESS = 0.5
@@ -91,8 +89,9 @@ def labels_of(mapped: Readings, channel: str, everything: Readings) -> tuple[str
     """Humidity may come from another instrument, so it is sought in `everything`."""
     applies = {
         "simulated": mapped.flagged(Flag.SIMULATED).any(),
-        "uncalibrated": mapped.flagged(Flag.UNCALIBRATED).any(),
-        "humid": channel in _PARTICLES and _was_humid(mapped.time_s, everything),
+        "uncalibrated": mapped.uncalibrated(channel).any(),
+        "outside_calibration": mapped.flagged(Flag.OUTSIDE_CALIBRATION).any(),
+        "humid": channel in PARTICLES and _was_humid(mapped.time_s, everything),
     }
     return tuple(label for label, holds in applies.items() if holds)
 
@@ -103,7 +102,7 @@ def _was_humid(time_s: Floats, readings: Readings) -> bool:
         return False
     nearest = np.rint(np.interp(time_s, humidity.time_s, np.arange(len(humidity)))).astype(int)
     recent = np.abs(humidity.time_s[nearest] - time_s) <= _HUMIDITY_HOLDS_S
-    return bool((humidity.values["humidity"][nearest[recent]] > _HUMID_PERCENT).any())
+    return bool((humidity.values["humidity"][nearest[recent]] > HUMID_PERCENT).any())
 
 
 def measured_wind(readings: Readings, start_s: float, end_s: float) -> Wind | None:

@@ -79,12 +79,12 @@ def _span_s(readings: Readings) -> tuple[float | None, float | None]:
 
 
 def _fingerprints(readings: Readings) -> Ints:
-    """Equal for rows with the same time, place and values, to the precision that drones log."""
+    """Equal for rows with the same time, place and raw values, to the precision that drones log."""
     columns = [
         (readings.time_s, 3),
         (readings.lat, 7),
         (readings.lon, 7),
-        *((readings.column(name), 3) for name in CHANNELS),
+        *((readings.raw(name), 3) for name in CHANNELS),
     ]
     total = np.zeros(len(readings), np.uint64)
     for position, (column, decimals) in enumerate(columns):

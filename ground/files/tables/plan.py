@@ -1,12 +1,14 @@
 """Which of a table's columns are read, and for what."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ground.files import provenance
 from ground.files.account import Account, listed
 from ground.files.places import Places
 from ground.files.tables.cells.numbers import looks_numeric
-from ground.files.tables.headers.layout import Column, Layout
+from ground.files.tables.headers.layout import Column, Layout, name_key
 from ground.files.tables.headers.meaning import COORDINATES, Match
 from ground.files.tables.measurements import Form, find_form
 from ground.files.tables.positions import HEMISPHERES
@@ -15,6 +17,7 @@ from ground.files.tables.stations import find_station_column
 from ground.files.tables.timing import Timing, find_timing
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
+from plumegrid.readings import RAW_SUFFIX
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Plan:
     own: dict[str, Column]
     """The columns that `write_table` adds, by name, if this may be one of its tables."""
     extras: list[Column]
-    """A sensor's other outputs, which only such a table carries."""
+    """A sensor's other outputs, which such a table carries or the caller asked for."""
 
     @property
     def filled(self) -> Column | None:
@@ -81,7 +84,7 @@ class Plan:
             account.understood["sheet"] = f"{self.layout.sheet.name!r}, and no other"
 
 
-def make_plan(layout: Layout, places: Places | None) -> Plan:
+def make_plan(layout: Layout, places: Places | None, raw_columns: Sequence[str] = ()) -> Plan:
     timing = find_timing(layout)
     form = find_form(layout, timing.columns, places)
     station = None if form.by_station else find_station_column(layout, places)
@@ -90,12 +93,24 @@ def make_plan(layout: Layout, places: Places | None) -> Plan:
         column
         for column in (layout.columns[: own["flags"].at] if own else ())
         if column.header.isidentifier()
-        and column.meaning.match > Match.PLAIN
+        and (column.meaning.match > Match.PLAIN or column.header.endswith(RAW_SUFFIX))
         and column.header.islower()
         and all(map(looks_numeric, column.sample))
     ]
-    form = replace(form, columns=[column for column in form.columns if column not in extras])
+    extras += [_raw_column(layout, name) for name in raw_columns]
+    taken = {column.at for column in extras}
+    form = replace(form, columns=[column for column in form.columns if column.at not in taken])
     return Plan(layout, timing, form, station, _verdicts(layout, form), own, extras)
+
+
+def _raw_column(layout: Layout, name: str) -> Column:
+    """Renamed as it was asked for, which may be without its unit."""
+    for unit in ("$", r" *[(\[].*[)\]]$"):
+        for column in layout.columns:
+            if name_key(re.sub(unit, "", column.header)) == name_key(name):
+                return replace(column, header=name)
+    headers = listed((each.header for each in layout.columns), limit=30)
+    raise PlumegridError(f"It has no column {name!r}. Its columns are {headers}.")
 
 
 def _own_columns(layout: Layout) -> dict[str, Column]:

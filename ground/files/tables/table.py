@@ -30,7 +30,7 @@ def read_table(
     path: Path, options: ReadOptions, places: Places | None, track: Track | None, account: Account
 ) -> Readings:
     """`track` only dates a log that has no dates. The caller joins the two."""
-    plan = make_plan(with_names(find_layout(path), options.column), places)
+    plan = make_plan(with_names(find_layout(path), options.column), places, options.raw_columns)
     layout, timing = plan.layout, plan.timing
     body = read_body(
         layout,
@@ -47,7 +47,7 @@ def read_table(
     rows.columns["time_s"] = read_times(layout, timing, body, series, options, track, account)
 
     rows.columns |= read_positions(layout, body, account)
-    _add_values(plan, body, rows, account)
+    _add_values(plan, body, rows, options.raw_columns, account)
     plan.check_requests(account, has_places=places is not None)
     plan.note_unused(account)
     if places:
@@ -90,7 +90,9 @@ def _blank_times(plan: Plan, body: Body) -> Mask | bool:
     return bool(texts) and np.asarray(texts[0].is_null().to_numpy())
 
 
-def _add_values(plan: Plan, body: Body, rows: Rows, account: Account) -> None:
+def _add_values(
+    plan: Plan, body: Body, rows: Rows, raw_columns: tuple[str, ...], account: Account
+) -> None:
     columns = plan.form.columns
     if plan.form.by_station:
         rows.take(np.tile(np.arange(body.rows), len(columns)))
@@ -99,8 +101,8 @@ def _add_values(plan: Plan, body: Body, rows: Rows, account: Account) -> None:
         rows.columns["instrument"] = np.arange(len(columns), dtype=np.int32).repeat(body.rows)
     else:
         rows.values |= read_values(plan.layout, plan.form, body, rows.is_own, account)
-    if rows.is_own:
-        rows.values |= {each.header: body.numbers[each.at] for each in plan.extras}
+        extras = [each for each in plan.extras if rows.is_own or each.header in raw_columns]
+        rows.values |= {each.header: body.numbers[each.at] for each in extras}
     body.numbers.clear()
 
 

@@ -1,0 +1,1 @@
+"""What a calibration is, and applying it. `ground.calibration` fits one."""
