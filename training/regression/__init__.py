@@ -12,6 +12,11 @@ from training.workers import SERIAL, Workers
 MODELS = {
     "linear": "polynomial:linear",
     "quadratic": "polynomial:quadratic",
+    "gsa-bp": "network:gsa_bp",
+    "gsa-bp-paper": "network:as_published",
+    "bp": "network:plain_bp",
+    "genetic": "genetic:genetic",
+    "genetic-paper": "genetic:as_published",
 }
 """Each is imported only when it is fitted."""
 

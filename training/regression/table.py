@@ -17,6 +17,10 @@ _COLLINEAR = 1e-3
 """The share of a column's spread that rounding may leave, when earlier columns give the rest."""
 _FAR_FROM_ZERO = 10
 """In standard deviations. Nearer columns stand in a formula as they are."""
+_SHORTEST_SERIES = 30
+_SERIES_CARRY_OVER = 0.6
+"""Above a half, so that points sorted by one of two coordinates are not taken for a series."""
+_FEWEST_EVENTS = 10
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,28 @@ class Table:
         ]
         return tuple(Column(index, origin) for index, origin in enumerate(origins))
 
+    @cached_property
+    def rows_per_event(self) -> float:
+        """How many rows in a run carry one independent error. It is 1 unless rows are a series."""
+        if len(self) < _SHORTEST_SERIES or np.median(_carry_over(self.z)) < _SERIES_CARRY_OVER:
+            return 1.0
+        centred = self.y - self.y.mean()
+        left = centred - self.z @ np.linalg.lstsq(self.z, centred)[0]
+        carry = float(np.clip(_carry_over(left), 0, 0.999))
+        return min((1 + carry) / (1 - carry), len(self) / _FEWEST_EVENTS)
+
+    @property
+    def is_series(self) -> bool:
+        return self.rows_per_event > 1.5
+
+    def information(self, errors: Floats, parameters: float) -> float:
+        """Schwarz's criterion, counting events and not rows. Lower is better."""
+        events = len(self) / self.rows_per_event
+        error = max(rms(errors), 1e-7 * self.y.std(), 1e-100)
+        # The last factor is Hurvich and Tsai's correction for few rows.
+        crowding = len(self) / max(len(self) - parameters - 1, 1e-3)
+        return float(2 * events * np.log(error) + parameters * np.log(events) * crowding)
+
     def _informative(self) -> list[int]:
         kept: list[int] = []
         left = np.column_stack([self.z, self.y - self.y.mean()])
@@ -106,3 +132,9 @@ class Table:
 
 def rms(errors: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def _carry_over(centred: Floats) -> Floats:
+    """The correlation of each row with the next."""
+    products = (centred[1:] * centred[:-1]).sum(axis=0)
+    return np.asarray(products / np.maximum(np.square(centred).sum(axis=0), 1e-300))

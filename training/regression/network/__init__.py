@@ -1,0 +1,59 @@
+"""GSA-BP: a sigmoid network whose start and size come from a genetic search with annealing.
+
+Zhang Jianqi's method for GNSS height fitting, and the plain network that it was compared with.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from plumegrid.arrays import Floats
+from plumegrid.regression.expression import Sum
+from plumegrid.regression.models import Network
+from training.regression.network.propagation import Problem, trained
+from training.regression.network.search import best_start
+from training.regression.polynomial import least_squares, monomials
+from training.regression.table import Table
+from training.workers import SERIAL, Workers
+
+_PLAIN_UNITS = 4
+_SEARCH_ROWS = 200
+_TRAINING_CELLS = 20_000
+
+
+def gsa_bp(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network:
+    """Beside a plane, which carries the trend beyond the data, where sigmoids level off."""
+    return _searched(table, monomials(table, 1), seed)
+
+
+def as_published(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network:
+    return _searched(table, (), seed)
+
+
+def plain_bp(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network:
+    start = np.random.default_rng(seed).uniform(-1, 1, (_PLAIN_UNITS, len(table.names) + 2))
+    return _finished(table, (), start, seed)
+
+
+def _searched(table: Table, trend: Sum, seed: int) -> Network:
+    problem = Problem.of(table, trend, _SEARCH_ROWS, seed)
+    return _finished(table, trend, best_start(problem, np.random.default_rng(seed)), seed)
+
+
+def _finished(table: Table, trend: Sum, start: Floats, seed: int) -> Network:
+    problem = Problem.of(table, trend, _TRAINING_CELLS // start.shape[1], seed)
+    units = trained(problem, start)
+
+    def network(trend: Sum) -> Network:
+        return Network(
+            table.names,
+            trend,
+            tuple(table.centre.tolist()),
+            tuple(table.scale.tolist()),
+            nodes=tuple(map(tuple, units[:, :-2].tolist())),
+            weights=tuple((units[:, -1] * problem.target_scale).tolist()),
+            thresholds=tuple(units[:, -2].tolist()),
+        )
+
+    left = replace(table, y=table.y - network(()).predict(table.columns))
+    return network(least_squares(trend, left))
