@@ -1,8 +1,14 @@
 """What the reader understood of one file, for the user to check."""
 
+import gzip
+import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from plumegrid.errors import PlumegridError
 
 
 @dataclass
@@ -38,3 +44,18 @@ def listed(names: Iterable[str], limit: int = 8) -> str:
     shown = [repr(name[:60]) for name in names]
     more = f" and {len(shown) - limit} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + more
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Says which file an error is about."""
+    if not path.is_file():
+        raise PlumegridError(
+            f"{path} is not a file." if path.exists() else f"{path} does not exist."
+        )
+    try:
+        yield
+    except PlumegridError as error:
+        raise PlumegridError(f"{path}: {error}") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise PlumegridError(f"{path} is a gzip file that is cut off or damaged.") from None

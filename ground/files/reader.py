@@ -1,16 +1,13 @@
 """Any files to readings, with an account of each on stderr."""
 
-import gzip
 import sys
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ground.files.account import Account, counted, listed
+from ground.files.account import Account, blaming, counted, listed
 from ground.files.joining import along_track, at_position, span
 from ground.files.options import ReadOptions
 from ground.files.places import Places, read_places
@@ -51,7 +48,7 @@ def read_files(files: Sequence[Path], options: ReadOptions) -> Iterator[Readings
         parse_zone(options.tz)
     places = log = None
     if options.places:
-        with _blaming(options.places):
+        with blaming(options.places):
             places = read_places(options.places, options)
     if options.track:
         log = _read_log(options.track, options)
@@ -80,7 +77,7 @@ def _read_file(
         own_log = read_track(path)
         account.notes += [f"a track, on {own_log.clock}", *own_log.notes]
         return own_log.readings()
-    with _blaming(path):
+    with blaming(path):
         readings = read_table(path, options, places, log.track if log else None, account)
         if not readings.values and (account.unused or "lat" not in account.understood):
             raise PlumegridError(
@@ -109,7 +106,7 @@ def _read_log(path: Path, options: ReadOptions) -> TrackLog:
     else:
         named = tuple(each for each in options.column if each.startswith(_POSITION_OPTIONS))
         account = Account()
-        with _blaming(path):
+        with blaming(path):
             rows = read_table(
                 path, replace(options, column=named, clock_offset=0), None, None, account
             )
@@ -124,18 +121,3 @@ def _read_log(path: Path, options: ReadOptions) -> TrackLog:
 def _tell(path: Path, readings: Readings, lines: list[str]) -> None:
     heading = f"{path}: {counted(len(readings), 'row')} kept, {span(readings.time_s)}"
     print("\n  ".join([heading, *lines]), file=sys.stderr)
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    """Says which file an error is about."""
-    if not path.is_file():
-        raise PlumegridError(
-            f"{path} is not a file." if path.exists() else f"{path} does not exist."
-        )
-    try:
-        yield
-    except PlumegridError as error:
-        raise PlumegridError(f"{path}: {error}") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise PlumegridError(f"{path} is a gzip file that is cut off or damaged.") from None

@@ -1,6 +1,7 @@
 """Writing CSV: the readings table, and any other result that has a row for each time and place."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,26 @@ from ground.files.output import replacing
 from plumegrid.arrays import Floats, Ints
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
+from plumegrid.progress import say
 from plumegrid.readings import Readings
 
 Labels = tuple[Sequence[str], Ints]
 """A column of text: its distinct values, and for each row an index into them."""
+
+
+@dataclass(frozen=True)
+class Times:
+    time_s: Floats
+
+
+Cells = Floats | Ints | Labels | Times
 
 _BATCH_ROWS = 100_000
 
 
 def write_table(readings: Readings, path: Path) -> None:
     """Writes the readings table, which reads back as the same readings."""
-    columns: dict[str, Floats | Ints | Labels] = {"lat": readings.lat, "lon": readings.lon}
+    columns: dict[str, Cells] = {"lat": readings.lat, "lon": readings.lon}
     if np.isfinite(readings.alt_m).any():
         columns["alt_m"] = readings.alt_m
     known = [name for name in CHANNELS if name in readings.values]
@@ -30,15 +40,31 @@ def write_table(readings: Readings, path: Path) -> None:
     write_csv(readings.time_s, columns | provenance.as_columns(readings), path)
 
 
-def write_csv(time_s: Floats, columns: Mapping[str, Floats | Ints | Labels], path: Path) -> None:
-    """Writes `time` in UTC, then the columns. NaN is left empty, and `.gz` is compressed."""
+def write_csv(time_s: Floats, columns: Mapping[str, Cells], path: Path) -> None:
+    """Writes `time` in UTC, then the columns."""
+    write_cells({"time": Times(time_s), **columns}, path)
+
+
+def write_cells(columns: Mapping[str, Cells], path: Path) -> None:
+    """NaN is left empty, and `.gz` is compressed."""
     check_csv_name(path)
+    lengths, spellers = zip(*map(_speller, columns.values()), strict=True)
+    (count,) = set(lengths)
+    # An empty line would be no row to most readers.
+    empty = '""' if len(columns) == 1 else ""
     with replacing(path) as draft, draft.open("wb") as file:
         compression = "gzip" if path.suffix.lower() == ".gz" else None
         with pa.output_stream(file, compression=compression) as stream:
-            stream.write((",".join(map(_as_text, ["time", *columns])) + "\n").encode())
-            for lines in _batches(time_s, columns.values()):
-                stream.write(lines)
+            stream.write((",".join(map(_as_text, columns)) + "\n").encode())
+            for start in range(0, count, _BATCH_ROWS):
+                say(f"Writing {path.name}: {start / count:.0%}")
+                cells = [spell(slice(start, start + _BATCH_ROWS)) for spell in spellers]
+                lines = pc.binary_join_element_wise(
+                    *cells, ",", null_handling="replace", null_replacement=empty
+                )
+                text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+                stream.write(text[0].as_buffer())
+                stream.write(b"\n")
 
 
 def check_csv_name(path: Path) -> None:
@@ -46,22 +72,15 @@ def check_csv_name(path: Path) -> None:
         raise PlumegridError(f"The table is written as CSV, so {path.name} should end in .csv.")
 
 
-def _batches(time_s: Floats, columns: Iterable[Floats | Ints | Labels]) -> Iterator[pa.Buffer]:
-    sources = [
-        (pa.array(map(_as_text, column[0]), pa.string()), column[1])
-        if isinstance(column, tuple)
-        else (None, column)
-        for column in columns
-    ]
-    unit = _coarsest_unit(time_s)
-    for start in range(0, len(time_s), _BATCH_ROWS):
-        rows = slice(start, start + _BATCH_ROWS)
-        cells = [_iso_times(time_s[rows], *unit)]
-        for labels, data in sources:
-            cells.append(_numbers(data[rows]) if labels is None else labels.take(data[rows]))
-        lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
-        yield pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
-        yield pa.py_buffer(b"\n")
+def _speller(column: Cells) -> tuple[int, Callable[[slice], pa.Array]]:
+    """A column's length, and what gives some of its rows as text."""
+    if isinstance(column, Times):
+        unit = _coarsest_unit(column.time_s)
+        return len(column.time_s), lambda rows: _iso_times(column.time_s[rows], *unit)
+    if isinstance(column, tuple):
+        labels = pa.array([_as_text(label) or None for label in column[0]], pa.string())
+        return len(column[1]), lambda rows: labels.take(column[1][rows])
+    return len(column), lambda rows: _numbers(column[rows])
 
 
 def _coarsest_unit(time_s: Floats) -> tuple[str, int]:

@@ -10,15 +10,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ground.files import limits
 from ground.files.account import Account
+from ground.files.tables.cells.delimited import Extent
 from ground.files.tables.cells.numbers import NumberColumn, decimal_mark, is_plain
-from ground.files.tables.cells.sheet import Extent
 from ground.files.tables.headers.layout import Column, Layout, name_key
 from ground.files.tables.headers.vocabulary import COMPASS
 from plumegrid.arrays import Floats, Ints
 from plumegrid.errors import PlumegridError
-
-MAX_ROWS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -76,8 +75,7 @@ def read_body(
     rows = 0
     for batch in layout.sheet.batches(extent, account):
         rows += len(batch[extent.wanted[0]])
-        if rows > MAX_ROWS:
-            raise PlumegridError(f"It has more than {MAX_ROWS:,} rows. Split it into parts.")
+        limits.check_shape(rows, len(extent.wanted))
         for at, parser in parsers.items():
             parser.add(batch[at])
         for at, chunks in plain.items():

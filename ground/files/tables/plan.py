@@ -10,6 +10,7 @@ from ground.files.places import Places
 from ground.files.tables.cells.numbers import looks_numeric
 from ground.files.tables.headers.layout import Column, Layout, name_key
 from ground.files.tables.headers.meaning import COORDINATES, Match
+from ground.files.tables.humidity import dew_point_column
 from ground.files.tables.measurements import Form, find_form
 from ground.files.tables.positions import HEMISPHERES
 from ground.files.tables.quality import QC_ROLES, companions
@@ -32,6 +33,7 @@ class Plan:
     """The columns that `write_table` adds, by name, if this may be one of its tables."""
     extras: list[Column]
     """A sensor's other outputs, which such a table carries or the caller asked for."""
+    dew_point: Column | None
 
     @property
     def filled(self) -> Column | None:
@@ -43,7 +45,13 @@ class Plan:
     @property
     def numbers(self) -> list[Column | None]:
         coordinates = map(self.layout.best, COORDINATES)
-        return [*self.timing.numbers, *coordinates, *self.form.columns, *self.extras]
+        return [
+            *self.timing.numbers,
+            *coordinates,
+            *self.form.columns,
+            *self.extras,
+            self.dew_point,
+        ]
 
     @property
     def labels(self) -> list[Column | None]:
@@ -100,7 +108,8 @@ def make_plan(layout: Layout, places: Places | None, raw_columns: Sequence[str] 
     extras += [_raw_column(layout, name) for name in raw_columns]
     taken = {column.at for column in extras}
     form = replace(form, columns=[column for column in form.columns if column.at not in taken])
-    return Plan(layout, timing, form, station, _verdicts(layout, form), own, extras)
+    dew_point = None if own or form.by_station else dew_point_column(layout)
+    return Plan(layout, timing, form, station, _verdicts(layout, form), own, extras, dew_point)
 
 
 def _raw_column(layout: Layout, name: str) -> Column:

@@ -12,6 +12,7 @@ from ground.files.tables import quality, stations
 from ground.files.tables.body import Body, read_body
 from ground.files.tables.headers.layout import find_layout
 from ground.files.tables.headers.naming import with_names
+from ground.files.tables.humidity import derive_humidity
 from ground.files.tables.measurements import read_stacked, read_values
 from ground.files.tables.plan import Plan, make_plan
 from ground.files.tables.positions import read_positions
@@ -103,6 +104,11 @@ def _add_values(
         rows.values |= read_values(plan.layout, plan.form, body, rows.is_own, account)
         extras = [each for each in plan.extras if rows.is_own or each.header in raw_columns]
         rows.values |= {each.header: body.numbers[each.at] for each in extras}
+    if plan.dew_point and "temperature" in rows.values and "humidity" not in rows.values:
+        dew_point, temperature_c = body.numbers[plan.dew_point.at], rows.values["temperature"]
+        rows.values["humidity"] = derive_humidity(
+            plan.layout, plan.dew_point, dew_point.copy(), temperature_c, account
+        )
     body.numbers.clear()
 
 

@@ -1,17 +1,16 @@
 """What a GPS receiver wrote, saved to a file."""
 
 import re
-from datetime import UTC, datetime
+import time
 
 import numpy as np
 
-from firmware_interface.nmea import SENTENCE, EpochReader
+from firmware_interface.nmea import SENTENCE, EpochReader, earliest_logged_s
 from ground.files.tracks.log import ABOVE_SEA_LEVEL, GPS_CLOCK, TrackLog
 from plumegrid.errors import PlumegridError
 
 UNDATED_CLOCK = "the GPS time of day, set on 1970-01-01 because the log has no RMC or ZDA date"
 
-_EARLIEST_S = datetime(2008, 1, 1, tzinfo=UTC).timestamp()
 _LINE = re.compile(rb"^\$[A-Z]{5},[ -~]*\*[0-9A-Fa-f]{2}\s*$", re.MULTILINE)
 _UBX = b"\xb5\x62\x01"
 
@@ -24,7 +23,7 @@ def recognises(head: bytes) -> bool:
 
 
 def read(content: bytes) -> TrackLog:
-    reader = EpochReader(_EARLIEST_S)
+    reader = EpochReader(earliest_logged_s(time.time()))
     epochs = reader.feed(content, 0) + reader.finish()
     if not epochs:
         damaged = f" Sentences with no checksum or a wrong one: {reader.corrupt}."
@@ -37,6 +36,8 @@ def read(content: bytes) -> TrackLog:
     time_s = dated.time_near(0) if dated else epochs[0].time_of_day_s
     rows = [(time_s := each.time_near(time_s), each.lat, each.lon, each.msl_m) for each in epochs]
     notes = [ABOVE_SEA_LEVEL]
+    if reader.moved_dates:
+        notes.append("The receiver's dates were moved on by 1024 weeks, as after a GPS rollover.")
     if reader.corrupt:
         notes.append(f"Damaged sentences were skipped: {reader.corrupt}.")
     return TrackLog.of(

@@ -15,6 +15,11 @@ from plumegrid.errors import PlumegridError
 
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "-", "--", "#N/A")
 """The common words for it, which take the fast way. Any other word is missing too."""
+NO_VALUE = {word.casefold() for word in MISSING} | {
+    *("?", ".", "---", "\u2013", "\u2014", "n.a.", "nd", "n.d.", "<na>", "nil", "missing"),
+    *("no data", "inf", "-inf", "#div/0!", "#value!", "#num!", "#ref!", "#name?"),
+}
+"""In lower case, all that says so in a table whose columns have no meaning."""
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -59,6 +64,7 @@ class NumberColumn:
     """A unit that is typed in every cell."""
     is_coordinate: bool = False
     words: Mapping[str, float] = field(default_factory=dict)
+    advice: str = "Give --decimal comma or --decimal point."
     _numbers: bytearray = field(default_factory=bytearray)
     _unreadable: int = 0
     _example: str = ""
@@ -67,9 +73,14 @@ class NumberColumn:
         is_text = pa.types.is_string(cells.type)
         self._numbers += (self._parse(cells) if is_text else _to_numpy(cells)).data
 
-    def finish(self, account: Account) -> Floats:
+    def values(self) -> Floats:
         values = np.frombuffer(self._numbers)
         values[np.isinf(values)] = np.nan
+        return values
+
+    def finish(self, account: Account) -> Floats:
+        """The values, with an account of the cells that were unreadable."""
+        values = self.values()
         if self._unreadable > max(1, np.isfinite(values).sum()):
             raise PlumegridError(
                 f"Column {self.header!r} should hold plain numbers, and has {self._example!r}."
@@ -117,7 +128,7 @@ class NumberColumn:
         if _EITHER_WAY.fullmatch(cell) and "," in cell and not self.mark:
             raise PlumegridError(
                 f"{cell!r} in column {self.header!r} may have a decimal comma or a thousands"
-                " comma. Give --decimal comma or --decimal point."
+                f" comma. {self.advice}"
             )
         for mark in ",." if self.mark == "," else ".,":
             if _WRITTEN_WITH[mark].fullmatch(cell):

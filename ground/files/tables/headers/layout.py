@@ -7,8 +7,10 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
+from ground.files import limits
+from ground.files.tables.cells.delimited import Cells
 from ground.files.tables.cells.numbers import looks_numeric
-from ground.files.tables.cells.sheet import HEAD_ROWS, MAX_COLUMNS, Cells, Sheet, sheets_of
+from ground.files.tables.cells.sheet import HEAD_ROWS, Sheet, sheets_of
 from ground.files.tables.headers.meaning import QUANTITIES, Meaning, meaning_of, words_of
 from ground.files.tables.headers.units import Unit, unit_among
 from ground.files.tables.headers.vocabulary import DIALECTS, Dialect
@@ -104,7 +106,9 @@ def _header_row(head: Cells) -> _Header | None:
     for number, row in enumerate(head):
         # pandas gives its index no header.
         cells = (
-            row if len(row) == 2 and row[1] else [cell for cell in row[: MAX_COLUMNS + 1] if cell]
+            row
+            if len(row) == 2 and row[1]
+            else [cell for cell in row[: limits.COLUMNS + 1] if cell]
         )
         words = [] if any(map(_TIME_LIKE.match, cells)) else [*filterfalse(looks_numeric, cells)]
         if len(cells) > 1 and words:
@@ -130,8 +134,7 @@ def _lay_out(path: Path, sheet: Sheet, header_row: int) -> Layout:
     ):
         first_row += 1
     width = max(at for at, cell in enumerate(head[header_row]) if cell) + 1
-    if width > MAX_COLUMNS:
-        raise PlumegridError(f"It has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    limits.check_shape(0, width)
     headers = [cell.strip("#; ") for cell in head[header_row][:width]]
     dialect = next((each for each in DIALECTS if each.wrote(headers)), None)
     above = [row for row in head[:header_row] if _is_aligned(row)]

@@ -53,6 +53,7 @@ _UNITS: dict[str, tuple[Unit, ...]] = {
     "pm10": (*_MASS, _from_index(0, 54, 154, 254, 354, 424, 504, 604)),
     "temperature": _TEMPERATURE,
     "surface_temperature": _TEMPERATURE,
+    "dew_point": _TEMPERATURE,
     "humidity": (Unit("%", "percent pct rh"), Unit("fractions of 1", "fraction", 100)),
     "pressure": (
         Unit("hPa", "hpa mbar mb millibar millibars"),

@@ -16,6 +16,8 @@ _NAMES = {
     "o3": "o3 ozone ozono ozon 臭氧",
     "co2": "co2 carbon-dioxide dioxido-de-carbono kohlendioxid 二氧化碳",
     "ch4": "ch4 methane metano methan 甲烷",
+    "dew_point": "dew-point dewpoint dewp dewpt dew! td! dew-point-temperature dew-point-temp"
+    " dewpoint-temperature taupunkt punto-de-rocio diem-suong 露点 露点温度",
     "temperature": "temperature temp airtemperature temperatura temperatur lufttemperatur nhiet-do"
     " t! ta! at! tmp! 温度 气温",
     "surface_temperature": "surface-temperature surface-temp ground-temperature 地表温度",

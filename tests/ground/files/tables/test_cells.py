@@ -11,7 +11,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ground.files.tables.cells import sheet
+from ground.files import limits
+from ground.files.tables.cells import text as text_files
 from ground.sources import ReadOptions, load
 from plumegrid.errors import PlumegridError
 
@@ -74,7 +75,8 @@ def test_a_table_reads_the_same_however_it_was_saved(read, way):
 
 @pytest.mark.parametrize("way", ["decimal commas", "titles", "windows", "quoted decimal commas"])
 def test_batches_do_not_change_the_result(read, monkeypatch, way):
-    monkeypatch.setattr(sheet, "_BATCH_CHARS", 7)
+    monkeypatch.setattr(text_files, "_FIRST_BYTES", 160)
+    monkeypatch.setattr(text_files, "_BLOCK_BYTES", 7)
     assert_is_the_table(read(SAVED[way]))
 
 
@@ -153,7 +155,7 @@ def test_a_broken_file_is_named_with_the_cause(refusal, content, cause):
 
 
 def test_the_size_limit_holds_for_what_gzip_unpacks_to(refusal, monkeypatch):
-    monkeypatch.setattr(sheet, "MAX_TEXT_BYTES", 10_000)
+    monkeypatch.setattr(limits, "TEXT_BYTES", 10_000)
     assert "limit" in refusal(gzip.compress((HEADER + ROWS * 1000).encode()))
 
 

@@ -56,7 +56,7 @@ def test_a_header_gives_the_channel_and_its_unit(read, header, cell, channel, va
     ],
 )
 def test_a_header_that_only_mentions_a_channel_is_not_that_channel(header):
-    assert meaning_of(header).role == ""
+    assert meaning_of(header).role in ("", "dew_point")
 
 
 @pytest.mark.parametrize(
@@ -201,3 +201,30 @@ def test_a_file_that_names_no_station_is_placed_by_its_own_name_or_an_option(rea
 def test_places_that_contradict_or_miss_the_stations_are_refused(refusal):
     assert "more than one" in refusal(table("site,pm25", "7,1"), places=PLACES + "7;1,5;2,5\n")
     assert "no position for 'X'" in refusal(table("site,pm25", "X,1"), places=PLACES)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells"),
+    [
+        ("TEMP,DEWP", "20,10"),
+        ("Temp (F),Dew point", "68,50"),
+        ("T (K),Dew point (°C)", "293.15,10"),
+    ],
+)
+def test_humidity_is_derived_from_the_dew_point(read, capsys, headers, cells):
+    readings = read(f"time,{headers}\n2024-03-14T08:00Z,{cells}\n")
+    # Saturation pressures from steam tables, in hPa.
+    assert readings.values["humidity"] == pytest.approx(100 * 12.28 / 23.39, abs=0.1)
+    assert "derived from the temperature and the dew point" in capsys.readouterr().err
+
+
+def test_a_dew_point_never_replaces_a_humidity_that_is_given_or_left_out(read):
+    assert read("time,TEMP,DEWP,RH\n2024-03-14T08:00Z,20,10,70\n").values["humidity"] == 70
+    table = "time,TEMP,DEWP\n2024-03-14T08:00Z,20,10\n"
+    assert "humidity" not in read(table, column=("humidity=",)).values
+
+
+def test_a_missing_or_impossible_dew_point_gives_no_humidity(read):
+    rows = "".join(f"2024-03-14T0{n}:00Z,20,{dew}\n" for n, dew in enumerate(["", -999, 30, 20.3]))
+    humidity = read("time,TEMP,DEWP\n" + rows).values["humidity"]
+    np.testing.assert_array_equal(humidity, [np.nan, np.nan, np.nan, 100])

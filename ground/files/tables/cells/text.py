@@ -1,0 +1,57 @@
+"""A text file, perhaps gzipped, in blocks of whole rows."""
+
+import gzip
+from collections.abc import Iterator
+from pathlib import Path
+
+import webencodings
+
+from ground.files import limits
+from plumegrid.errors import PlumegridError
+from plumegrid.progress import say
+
+_FIRST_BYTES = 256_000
+_BLOCK_BYTES = 2_000_000
+_MOST_LINES_IN_A_CELL = 100
+
+
+def text_blocks(path: Path) -> Iterator[str]:
+    """The first block is small, as it is read more than once. Line ends stay as they are."""
+    text = ""
+    for piece in decoded(path, limits.TEXT_BYTES):
+        if end := _end_of_rows(text):
+            yield text[:end]
+        elif len(text) > limits.LINE_CHARS:
+            raise PlumegridError(f"A line is longer than {limits.LINE_CHARS:,} characters.")
+        text = text[end:] + piece
+    yield text
+
+
+def decoded(path: Path, limit_bytes: int) -> Iterator[str]:
+    """The text in pieces. Loggers leave NULs after a power cut, and some a BOM on every row."""
+    pieces, _ = webencodings.iter_decode(_chunks(path, limit_bytes), "utf-8")
+    return (piece.replace("\0", "").replace("\ufeff", "") for piece in pieces)
+
+
+def _chunks(path: Path, limit_bytes: int) -> Iterator[bytes]:
+    size = path.stat().st_size
+    limits.check_size(size, limit_bytes)
+    with path.open("rb") as raw:
+        file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        while chunk := file.read(_BLOCK_BYTES if file.tell() else _FIRST_BYTES):
+            limits.check_unpacked(file.tell(), raw.tell(), limit_bytes)
+            say(f"Reading {path.name}: {raw.tell() / max(size, 1):.0%}")
+            yield chunk
+
+
+def _end_of_rows(text: str) -> int:
+    """After the last line end that is outside quotes. A stray quote does not hold rows back."""
+    mark = "\n" if "\n" in text else "\r"
+    last = end = text.rfind(mark, 0, len(text) - (mark == "\r")) + 1
+    quotes = text.count('"', 0, end) if '"' in text else 0
+    for _ in range(_MOST_LINES_IN_A_CELL):
+        if quotes % 2 == 0:
+            return end
+        start = text.rfind(mark, 0, end - 1) + 1
+        quotes, end = quotes - text.count('"', start, end), start
+    return last
