@@ -54,7 +54,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def flags(self) -> Flag:
-        """Those that every reading gets."""
+        """Those that every reading is logged with: the log holds raw values."""
         return _PURPOSE_FLAGS[self.purpose] | Flag.UNCALIBRATED
 
 

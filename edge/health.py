@@ -1,13 +1,17 @@
 """The preflight check: for each part of the drone, what it is doing and what to do about it."""
 
+import math
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from edge.inference.predictor import Predictor
 from edge.link.uplink import Uplink
 from edge.log import OnboardLog
+from edge.sensing.calibrator import Calibrator
 from edge.sensing.condition import Condition
 from edge.sensing.readers import PositionReader, SensorReader
+from plumegrid.calibration.record import Calibration
 from plumegrid.channels import CHANNELS
 from plumegrid.link.messages import Check
 from plumegrid.readings import Flag
@@ -16,6 +20,7 @@ from plumegrid.track import Fix
 
 _FLIGHT_BYTES = 50e6
 """Several hours of readings and thermal frames."""
+_WAIT_FOR_FIX = "Wait for a fix under open sky."
 _SENSOR_FAULTS = {
     Flag.FAULT: ("it reports a fault", "Switch it off and on, or replace it."),
     Flag.STUCK: ("its values do not change", "Check its fan and inlet, or switch it off and on."),
@@ -50,7 +55,7 @@ def sensor(reader: SensorReader, condition: Condition) -> Check:
         for channel, value in condition.values.items()
         if channel in CHANNELS
     )
-    return Check(name, f"{reader.port}: {values}{skipped}")
+    return Check(name, f"{reader.port}: raw {values}{skipped}")
 
 
 def position_port(reader: PositionReader) -> Check:
@@ -70,7 +75,7 @@ def fix(problem: str | None, latest: Fix | None, site: Site) -> Check:
 
 def gps_time(time_s: float | None) -> Check:
     if time_s is None:
-        return Check("time", "GPS time is not known yet", "Wait for a fix under open sky.")
+        return Check("time", "GPS time is not known yet", _WAIT_FOR_FIX)
     return Check("time", f"{datetime.fromtimestamp(time_s, UTC):%Y-%m-%d %H:%M:%S} UTC, from GPS")
 
 
@@ -82,6 +87,46 @@ def warm_up(conditions: list[Condition]) -> Check:
     wait = f"{left_s / 60:.0f} min" if left_s > 90 else f"{left_s:.0f} s"
     names = ", ".join(each.device.name for each in cold)
     return Check("warm-up", f"still warming up: {names}", f"Leave the service running for {wait}.")
+
+
+def calibrations(
+    calibrator: Calibrator, conditions: list[Condition], time_s: float | None, flags: Flag
+) -> Iterator[Check]:
+    """A line for each calibration in use, and one for what is raw, which is no reason to stay."""
+    if calibrator.problem:
+        yield Check("calibration", calibrator.problem, "Connect to the station, which resends it.")
+        return
+    if time_s is None and calibrator.entries:
+        yield Check("calibration", "its dates cannot be checked without GPS time", _WAIT_FOR_FIX)
+        return
+    now_s = time_s or 0.0
+    measured = {name for each in conditions for name in (*each.device.channels, *each.values)}
+    raw = []
+    for instrument, condition in zip(calibrator.instruments, conditions, strict=True):
+        own = {
+            entry.calibration.channel: entry.calibration
+            for entry in reversed(calibrator.entries)
+            if entry.sensor.matches(instrument)
+            and entry.since_s <= now_s < (entry.until_s or math.inf)
+            and (Flag.SIMULATED in flags or not entry.calibration.simulated)
+        }
+        yield from (_calibration(instrument.name, each, measured, now_s) for each in own.values())
+        channels = (CHANNELS[name] for name in condition.device.channels if name not in own)
+        raw += [each.label for each in channels if each.is_concentration]
+    if raw:
+        yield Check("calibration", f"none for {', '.join(dict.fromkeys(raw))}, which stay raw")
+
+
+def _calibration(sensor: str, calibration: Calibration, measured: set[str], now_s: float) -> Check:
+    name = f"calibration {sensor}" + f" {calibration.channel}" * (sensor != calibration.channel)
+    expires = f"{datetime.fromtimestamp(calibration.expires_s, UTC):%Y-%m-%d}"
+    if now_s >= calibration.expires_s:
+        remedy = "Calibrate the sensor again, or withdraw this calibration at the station."
+        return Check(name, f"{calibration.id} expired on {expires}", remedy)
+    if lacking := sorted(calibration.correction.needs - measured):
+        remedy = "Add the sensor that the co-location had to edge.toml."
+        return Check(name, f"{calibration.id} needs {', '.join(lacking)}", remedy)
+    return Check(name, f"{calibration.id}, in date until {expires}")
 
 
 def disk(log: OnboardLog) -> Check:

@@ -1,4 +1,4 @@
-"""The onboard process. Its loop is the way of a reading: acquire, tag, log, send, infer."""
+"""The onboard process. Its loop is the way of a reading: tag, log, send, calibrate, infer."""
 
 import functools
 import math
@@ -16,12 +16,14 @@ from edge.inference.predictor import Predictor
 from edge.link.download import Download
 from edge.link.uplink import Uplink
 from edge.log import OnboardLog
+from edge.sensing.calibrator import Calibrator
 from edge.sensing.carryover import Carryover
 from edge.sensing.readers import Event, PositionReader, SensorReader
 from edge.sensing.tagging import Tagger
 from plumegrid.link.messages import Parcel, Status
 from plumegrid.link.pairing import FILE_NAME, Pairing
 from plumegrid.logfile import site_folder
+from plumegrid.readings import UNSOUND
 from plumegrid.records import Boot, Lane, Picture, Reading, Record
 
 _TICK_S = 0.1
@@ -37,7 +39,7 @@ class Service:
     def __init__(self, config_file: Path, config: Config, pairing: Pairing, clock: Clock) -> None:
         self._settings = health.Settings(config_file, config_file.with_name(FILE_NAME))
         data = Path(config.data)
-        self._site, self._clock = pairing.site, clock
+        self._site, self._clock, self._config = pairing.site, clock, config
         self._carryover_file = data / "carryover.json"
         self._events: SimpleQueue[Event] = SimpleQueue()
         before = Carryover.load(self._carryover_file)
@@ -48,13 +50,19 @@ class Service:
         log_folder = data / "log" / site_folder(pairing.site)
         self._log = OnboardLog(log_folder, pairing.drone, config.reserve_mb * 1e6)
         self._instruments = [device.instrument() for device in config.sensors]
-        self._predictor = Predictor(pairing.site, data / "model", self._instruments, config.flags)
+        self._calibrator = Calibrator(data, pairing.drone, self._instruments)
+        self._predictor = Predictor(
+            pairing.site, data / "model", self._instruments, config.flags, self._calibrator.recalled
+        )
         model = "" if self._predictor.problem else self._predictor.model
         held: dict[Parcel, str] = {"model": model, "history": ""}
         downloads = {
             parcel: Download(parcel, have, functools.partial(self._predictor.receive, parcel))
             for parcel, have in held.items()
         }
+        downloads["calibrations"] = Download(
+            "calibrations", self._calibrator.version, self._calibrator.receive
+        )
         self._uplink = Uplink(pairing, self._log, downloads)
 
     def run(self, stopping: threading.Event, on_status: Callable[[Status], None]) -> None:
@@ -102,10 +110,22 @@ class Service:
         readings = [record for record in records if isinstance(record, Reading)]
         self._record(Lane.READINGS, readings)
         self._record(Lane.PICTURES, [record for record in records if isinstance(record, Picture)])
-        for reading in readings:
+        if not self._tagger.flights.current:
+            self._calibrator.take_up_received()
+        for reading in self._calibrator.live(readings):
             self._predictor.add(reading)
+            self._show(reading)
         self._predictor.time_s = self._gps_time_s()
         self._predictor.flying = bool(self._tagger.flights.current)
+
+    def _show(self, reading: Reading) -> None:
+        """Until the date tells which calibration holds, a raw value would mislead the pilot."""
+        channel = self._config.show
+        if channel not in reading.values or reading.flags & UNSOUND:
+            return
+        calibrated = {each.calibration.channel for each in self._calibrator.entries}
+        if reading.time_ms or channel not in calibrated:
+            self._navigator.show(channel, reading.values[channel])
 
     def _record(self, lane: Lane, records: Sequence[Record]) -> None:
         if records:
@@ -129,6 +149,9 @@ class Service:
             health.fix(problem, fix, self._site),
             health.gps_time(self._gps_time_s()),
             health.warm_up(list(conditions.values())),
+            *health.calibrations(
+                self._calibrator, list(conditions.values()), self._gps_time_s(), self._config.flags
+            ),
             health.disk(self._log),
             health.model(self._predictor),
             health.link(self._uplink, self._predictor.site_differs),

@@ -16,7 +16,7 @@ from plumegrid.link.messages import Layer, Parcel
 from plumegrid.logfile import LogContents
 from plumegrid.model.bundle import STARTER, Bundle
 from plumegrid.model.forecaster import HORIZONS_H, Forecast, Forecaster
-from plumegrid.readings import INVALID, Flag, Instrument
+from plumegrid.readings import INVALID, Flag, Instrument, Readings
 from plumegrid.records import Boot, Reading, to_readings
 from plumegrid.site import Site
 
@@ -30,8 +30,15 @@ _decode = msgspec.msgpack.Decoder(Boot | Reading).decode
 
 class Predictor:
     def __init__(
-        self, site: Site, folder: Path, instruments: Sequence[Instrument], flags: Flag
+        self,
+        site: Site,
+        folder: Path,
+        instruments: Sequence[Instrument],
+        flags: Flag,
+        calibrate: Callable[[Readings], Readings],
     ) -> None:
+        """`calibrate` is for the log of earlier runs. What is added is calibrated already."""
+        self._calibrate = calibrate
         self._simulated = Flag.SIMULATED in flags
         self.time_s: float | None = None
         self.flying = False
@@ -90,7 +97,7 @@ class Predictor:
         for contents in logs:
             records = (_decode(raw) for _, batch in contents.batches for raw in batch.records)
             rows = [each for each in records if isinstance(each, Reading)]
-            readings = to_readings(rows, self._instruments)
+            readings = self._calibrate(to_readings(rows, self._instruments))
             # A rehearsal on the same card must not colour a real flight.
             self._recent.add_own(readings[readings.flagged(Flag.SIMULATED) == self._simulated])
 

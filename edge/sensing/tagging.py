@@ -89,8 +89,6 @@ class Tagger:
             self._credit_earlier_run(condition)
         for flags, values in condition.judge(sampled.clock_s, sampled.sample, sampled.reopened):
             self._held.append(_Held(sampled.clock_s, name, flags, values, sampled))
-            if self._config.show in values and not flags:
-                self._navigator.show(self._config.show, values[self._config.show])
 
     def _credit_earlier_run(self, condition: Condition) -> None:
         """After a power cut this has to wait for GPS time, which tells how long it lasted."""

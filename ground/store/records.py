@@ -68,6 +68,10 @@ class RecordStore:
                     readings = replace(readings, time_s=time_s).between(since_s, until_s)
                 yield readings
 
+    def instruments(self, boot: int) -> list[Instrument]:
+        """Empty until that run's first record has arrived."""
+        return self._instruments(self._database.scalar("SELECT id FROM boots WHERE boot = ?", boot))
+
     def pictures(self, since_s: float | None, until_s: float | None) -> Iterator[Picture]:
         for _, _, bodies in self._select(Lane.PICTURES, since_s, until_s):
             yield from map(_decode_picture, bodies)

@@ -1,5 +1,6 @@
 """A calibration, which never changes, and a station's ledger of those in use."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Self, TypeVar
 
@@ -167,6 +168,10 @@ class Ledger(Struct, frozen=True):
         """Where several cover a reading the first applies: that of the latest co-location."""
         kept = [each for each in reversed(self.entries) if not each.withdrawn]
         return sorted(kept, key=lambda each: -each.calibration.last_s)
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
 
 
 class _Versioned(Struct):

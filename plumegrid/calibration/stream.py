@@ -29,7 +29,8 @@ class Stream:
         instruments: Sequence[Instrument],
         ledger: Sequence[Entry],
     ) -> Sequence[Reading]:
-        entries = [each for each in ledger if any(map(each.sensor.matches, instruments))]
+        aboard = [msgspec.structs.replace(each, drone=self._drone) for each in instruments]
+        entries = [each for each in ledger if any(map(each.sensor.matches, aboard))]
         rows = [*self._conditions, *readings]
         self._remember(rows, entries)
         humid = any(each.values.get("humidity", 0) > HUMID_PERCENT for each in rows)

@@ -7,7 +7,7 @@ import msgspec
 from plumegrid.records import Batch, Count, Name
 from plumegrid.site import Site
 
-Parcel = Literal["model", "history"]
+Parcel = Literal["model", "history", "calibrations"]
 """What a drone fetches from its station."""
 
 

@@ -1,0 +1,42 @@
+"""Calibrates drones' readings as they arrive, for the live page and its alarms."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ground.station import Station
+from ground.store.records import Delivery
+from plumegrid.calibration.stream import Stream
+from plumegrid.errors import PlumegridError
+from plumegrid.readings import Instrument
+from plumegrid.records import Reading
+
+_NEWEST_RECORDS = 500
+"""Of a batch from the backlog. The live page has no use for older ones."""
+
+
+@dataclass
+class _Run:
+    boot: int
+    stream: Stream
+    instruments: Sequence[Instrument] = ()
+
+
+class LiveCalibration:
+    def __init__(self, station: Station) -> None:
+        self._station = station
+        self._runs: dict[str, _Run] = {}
+
+    def newest_of(self, delivery: Delivery) -> Sequence[Reading]:
+        drone, boot = delivery.drone, delivery.batch.boot
+        run = self._runs.get(drone)
+        if run is None or run.boot != boot:
+            run = self._runs[drone] = _Run(boot, Stream(drone))
+        entries = []
+        # Delivery goes on whatever is wrong here. The values are then raw, and labelled so.
+        with suppress(PlumegridError, OSError):
+            entries = self._station.calibrations.ledger().in_force
+            if entries and not run.instruments:
+                run.instruments = self._station.records.instruments(boot)
+        readings = [each for each in delivery.readings[-_NEWEST_RECORDS:] if each]
+        return run.stream.calibrate(readings, run.instruments, entries)
