@@ -117,12 +117,11 @@ class Predictor:
 
     def _switch_model(self, data: bytes) -> None:
         """The bundle in use is replaced only by one that has run."""
-        trial = Bundle.unpack(data, self._folder.with_name("model-received"))
-        Forecaster(self._site.lat, self._site.lon, trial).preview(
-            hour_start(0), {trial.channels[0]: 1}
-        )
-        self._bundle = Bundle.unpack(data, self._folder)
-        self._forecaster, self.model, self.problem = None, self._bundle.digest, None
+        bundle = Bundle.unpack(data, self._folder)
+        trial = Forecaster(self._site.lat, self._site.lon, bundle)
+        trial.preview(hour_start(0), dict.fromkeys(bundle.channels, 1))
+        bundle.save()
+        self._bundle, self._forecaster, self.model, self.problem = bundle, None, bundle.digest, None
         logger.info("Switched to model %s", self.model[:12])
 
     def _predict(self, bundle: Bundle, time_s: float) -> list[Layer]:

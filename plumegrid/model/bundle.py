@@ -94,16 +94,14 @@ class Bundle:
 
     @classmethod
     def unpack(cls, data: bytes, folder: Path) -> Self:
-        """Checks what `pack` gave, and only then saves it."""
+        """What `pack` gave, checked, and in memory until it is saved."""
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 names = set(_FILES) & set(archive.namelist())
                 files = {name: archive.open(name).read(MAX_FILE_BYTES) for name in names}
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             raise PlumegridError(f"The model bundle received is damaged: {error}.") from None
-        bundle = cls(folder, _checked(files, "The model bundle received"), files)
-        bundle.save()
-        return bundle
+        return cls(folder, _checked(files, "The model bundle received"), files)
 
     @property
     def digest(self) -> str:

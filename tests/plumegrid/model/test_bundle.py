@@ -20,6 +20,8 @@ def test_a_bundle_travels_as_the_same_small_bytes(folder, tmp_path):
     assert Bundle.load(folder).pack() == starter.pack()
     assert len(starter.pack()) < 250_000
     received = Bundle.unpack(starter.pack(), tmp_path / "drone" / "next")
+    assert not received.folder.exists()
+    received.save()
     assert Bundle.load(received.folder).digest == starter.digest
 
 
@@ -60,18 +62,18 @@ def test_a_transfer_arrives_intact_or_writes_nothing(tmp_path_factory, position,
     data = bytearray(starter.pack())
     data[position] = byte
     with contextlib.suppress(PlumegridError):
-        Bundle.unpack(bytes(data), target)
+        Bundle.unpack(bytes(data), target).save()
     assert not target.exists() or Bundle.load(target).digest == starter.digest
 
 
 def test_saving_replaces_a_bundle_and_nothing_else(folder):
     packed = Bundle.load(STARTER).pack()
     (folder / "model.tflite").write_bytes(b"older")
-    Bundle.unpack(packed, folder)
+    Bundle.unpack(packed, folder).save()
     assert Bundle.load(folder).pack() == packed
     assert list(folder.parent.iterdir()) == [folder]
 
     (folder / "notes.txt").write_text("mine")
     with pytest.raises(PlumegridError, match="not just a model bundle"):
-        Bundle.unpack(packed, folder)
+        Bundle.unpack(packed, folder).save()
     assert (folder / "notes.txt").read_text() == "mine"
