@@ -12,6 +12,9 @@ from training.workers import SERIAL, Workers
 MODELS = {
     "linear": "polynomial:linear",
     "quadratic": "polynomial:quadratic",
+    "ridge": "shrinkage:ridge",
+    "sparse": "shrinkage:sparse",
+    "collocation": "collocation:collocation",
     "gsa-bp": "network:gsa_bp",
     "gsa-bp-paper": "network:as_published",
     "bp": "network:plain_bp",

@@ -105,10 +105,10 @@ class Table:
     def is_series(self) -> bool:
         return self.rows_per_event > 1.5
 
-    def information(self, errors: Floats, parameters: float) -> float:
+    def information(self, rmse: float, parameters: float) -> float:
         """Schwarz's criterion, counting events and not rows. Lower is better."""
         events = len(self) / self.rows_per_event
-        error = max(rms(errors), 1e-7 * self.y.std(), 1e-100)
+        error = max(rmse, 1e-7 * self.y.std(), 1e-100)
         # The last factor is Hurvich and Tsai's correction for few rows.
         crowding = len(self) / max(len(self) - parameters - 1, 1e-3)
         return float(2 * events * np.log(error) + parameters * np.log(events) * crowding)
@@ -117,7 +117,9 @@ class Table:
         kept: list[int] = []
         left = np.column_stack([self.z, self.y - self.y.mean()])
         exact = 1e-18 * (left[:, -1] @ left[:, -1])
-        for index in np.flatnonzero(self.scale < _LARGEST).tolist():
+        varying = [leaf for leaf in self.leaves if self.scale[leaf.index] < _LARGEST]
+        # Of two that say the same, the one with no origin makes the plainer formula.
+        for index in (leaf.index for leaf in sorted(varying, key=lambda leaf: bool(leaf.origin))):
             own, target = left[:, index].copy(), left[:, -1]
             size = own.std()
             # The small gap between two near columns may be just what the target is.
@@ -127,7 +129,7 @@ class Table:
             elif len(kept) < len(self) - 2:
                 continue
             kept.append(index)
-        return kept
+        return sorted(kept)
 
 
 def rms(errors: Floats) -> float:

@@ -102,7 +102,7 @@ class _Judge:
 
     def information(self, terms: Sum) -> float:
         errors = evaluate(terms, self.table.x.T) - self.table.y
-        return self.table.information(errors, algebra.length(terms) / 2)
+        return self.table.information(rms(errors), algebra.length(terms) / 2)
 
 
 def _best_of_run(judge: _Judge, seed: int) -> Sum:

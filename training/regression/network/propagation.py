@@ -31,6 +31,7 @@ class Problem:
     target_scale: float
     trend: Floats
     """Orthonormal columns: the output's threshold, and any terms fitted beside the network."""
+    rows_per_event: float
 
     @classmethod
     def of(cls, table: Table, trend: Sum, most_rows: int, seed: int) -> "Problem":
@@ -39,7 +40,7 @@ class Problem:
         basis = orth(np.column_stack([term_values(trend, sample).z, ones]))
         left = sample.y - basis @ (basis.T @ sample.y)
         inputs = np.column_stack([(sample.x - table.centre) / table.scale, ones])
-        return cls(inputs, left / (rms(left) or 1), rms(left), basis)
+        return cls(inputs, left / (rms(left) or 1), rms(left), basis, sample.rows_per_event)
 
     def detrended(self, values: Floats) -> Floats:
         return values - self.trend @ (self.trend.T @ values)
@@ -68,7 +69,7 @@ def trained(problem: Problem, units: Floats) -> Floats:
         if epoch >= _SETTLING_EPOCHS:
             used = (curvatures / (curvatures + decay)).sum()
             noise = errors @ errors / max(rows - problem.trend.shape[1] - used, 1)
-            wanted = used * noise / (weights @ weights + 1e-12)
+            wanted = used * noise * problem.rows_per_event / (weights @ weights + 1e-12)
             decay = float(np.clip(np.sqrt(decay * wanted), 1e-9, 1e3))
         cost = errors @ errors + decay * weights @ weights
         downhill = gradients.T @ errors - decay * weights
