@@ -66,8 +66,6 @@ async def serve(
     ingest.start()
     for line in _welcome(listener, login, None if door.certificate else keyring):
         say(line)
-    if station.flights.count():  # The first page to open will ask for a map.
-        app.state.console.workers.start()
     try:
         await server.serve([listener])
     finally:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ground import serving
 from ground.station import Station
+from ground.web.background.workers import preload
 from ground.web.basemap import BaseMap
 from plumegrid.link.pairing import TLS_PORT, BrokerAddress
 
@@ -51,6 +51,10 @@ def serve(
     """
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     station = Station.open(folder)
+    if station.flights.count():  # The first page to open will ask for a map.
+        preload()
+    from ground import serving  # Now, so that it loads while the workers do.
+
     door = serving.Door(host, port, certificate, key)
     base_map = BaseMap.open(tiles, tiles_credit) if tiles else None
     address = BrokerAddress.parse(broker) if broker else broker_port

@@ -3,7 +3,7 @@
 import hmac
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from starlette.datastructures import MutableHeaders
@@ -12,17 +12,22 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ground.link.keyring import Keyring, write_private
+from ground.web import limits
 from plumegrid.errors import PlumegridError
 
 COOKIE = "__Host-plumegrid"
 SESSION_S = 7 * 24 * 3600
-MAX_BODY_BYTES = 1_000_000
-MAX_UPLOAD_BYTES = 1_000_000_000
 
 _LEAST_PASSWORD = 16
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _OPEN_TO_ALL = ("/login", "/api/login")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,11 @@ class Login:
     password: str
     file: Path
     signing_key: str
+    guesses: limits.Allowance = field(
+        default_factory=lambda: limits.Allowance(
+            "wrong passwords", limits.WRONG_PASSWORDS, limits.WRONG_PASSWORDS_S
+        )
+    )
 
     @classmethod
     def of(cls, keyring: Keyring) -> "Login":
@@ -47,8 +57,11 @@ class Login:
             )
         return cls(password, file, keyring.station_secret.password)
 
-    def accepts(self, password: str) -> bool:
-        return _same(password, self.password)
+    def accepts(self, password: str, request: Request) -> bool:
+        self.guesses.check(_address(request))
+        if not (is_right := _same(password, self.password)):
+            self.guesses.spend(_address(request))
+        return is_right
 
     def new_session(self) -> str:
         return self._signed(str(int(time.time()) + SESSION_S))
@@ -58,7 +71,8 @@ class Login:
         expiry = session.partition(".")[0]
         if _same(session, self._signed(expiry)) and int(expiry) > time.time():
             return True
-        return self.accepts(request.headers.get("authorization", "").removeprefix("Bearer "))
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        return bool(bearer) and self.accepts(bearer, request)
 
     def _signed(self, expiry: str) -> str:
         signed = f"console {self.password} {expiry}".encode()
@@ -66,28 +80,27 @@ class Login:
 
 
 class Guard:
-    """Refuses what other websites send, what is too large, and whoever has not logged in."""
+    """Refuses what other websites send, what is past a limit, and whoever has not logged in."""
 
-    def __init__(self, app: ASGIApp, login: Login | None, tile_origin: str) -> None:
+    def __init__(self, app: ASGIApp, login: Login | None) -> None:
         self._app, self._login = app, login
-        self._headers = {
-            "Content-Security-Policy": f"default-src 'self'; img-src 'self' data: {tile_origin};"
-            " base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-            "Cross-Origin-Resource-Policy": "same-origin",
-            "X-Content-Type-Options": "nosniff",
-            "Cache-Control": "no-cache",
-        }
+        self._requests = limits.Allowance("requests", limits.REQUESTS, limits.REQUESTS_S)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in self._headers.items():
+                for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send_with_headers)
+        try:
+            refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
+            await (refusal or self._app)(scope, receive, send_with_headers)
+        except limits.Busy as busy:
+            refusal = _error(429, str(busy))
+            refusal.headers["Retry-After"] = str(busy.wait_s)
+            await refusal(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
         path, headers = request.scope["path"], request.headers
@@ -102,16 +115,21 @@ class Guard:
         foreign |= headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         if foreign and (path.startswith("/api/") or request.method != "GET"):
             return _error(403, "Requests from other websites are refused.")
-        is_open = path in _OPEN_TO_ALL or path.startswith("/static/")
-        if self._login and not is_open and not self._login.admits(request):
+        if not foreign:  # Or another website could use up the pilot's allowance.
+            self._requests.spend(_address(request))
+        if self._login and path not in _OPEN_TO_ALL and not self._login.admits(request):
             is_api = path.startswith("/api/")
             return _error(401, "Log in first.") if is_api else RedirectResponse("/login", 303)
         if "transfer-encoding" in headers:
             return _error(411, "Send a Content-Length.")
-        limit = MAX_UPLOAD_BYTES if path == "/api/imports" else MAX_BODY_BYTES
+        limit = limits.UPLOAD_BYTES.get(path, limits.BODY_BYTES)
         if int(headers.get("content-length", 0)) > limit:
             return _error(413, f"The request is over the limit of {limit // 10**6:,} MB.")
         return None
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 def _host_name(host: str) -> str:

@@ -1,10 +1,11 @@
-"""Pages that stand alone: one HTML file with its text, style, scripts and data."""
+"""Pages that stand alone: one HTML file with its text, style, script and data."""
 
 import base64
+import functools
+import hashlib
 import json
-import posixpath
-import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Literal
@@ -12,22 +13,72 @@ from typing import Literal
 import jinja2
 import msgspec
 
+from ground.web.scripts import bundle
 from plumegrid.channels import CHANNELS
 
 Language = Literal["en", "vi"]
 LANGUAGES: dict[Language, str] = {"en": "English", "vi": "Tiếng Việt"}
 STATIC = Path(__file__).with_name("static")
 
-_IMPORT = re.compile(r'(?<=from ")\.[^"]+')
+
+@dataclass(frozen=True)
+class Page:
+    """`templates/NAME.html`, with a script and `style.css` from `static/NAME/`."""
+
+    name: str
+    main: str = "main.js"
+
+    @property
+    def script(self) -> str:
+        return bundle(STATIC, f"{self.name}/{self.main}")
+
+    @functools.cached_property
+    def style(self) -> str:
+        files = (STATIC / each / "style.css" for each in ("shared", self.name))
+        return "".join(each.read_text(encoding="utf-8") for each in files)
+
+    @functools.cached_property
+    def policy(self) -> str:
+        """The part of a content security policy that allows this script and style alone."""
+        script, style = (
+            base64.b64encode(hashlib.sha256(each.encode()).digest()).decode()
+            for each in (self.script, self.style)
+        )
+        return f"script-src 'sha256-{script}'; style-src 'sha256-{style}'"
+
+    def render(
+        self, language: Language, data: object, zone: tzinfo = UTC, **context: object
+    ) -> str:
+        """The script gets `data`, and the template `context`."""
+        words = catalogue(language)
+        template = _templates(language, zone).get_template(f"{self.name}.html")
+        return template.render(
+            t=_translator(words),
+            language=language,
+            channels=CHANNELS,
+            page=self,
+            icon=data_address("image/svg+xml", (STATIC / "shared/icon.svg").read_bytes()),
+            data=json.loads(msgspec.json.encode({"words": words, "page": data})),
+            **context,
+        )
 
 
-def render(
-    name: str, language: Language, data: object, zone: tzinfo = UTC, **context: object
-) -> str:
-    """`templates/NAME.html`, with `static/NAME/main.js` and `style.css`, which get `data`."""
-    words = catalogue(language)
+@functools.cache
+def catalogue(language: Language) -> dict[str, str]:
+    """From English."""
+    if language == "en":
+        return {}
+    return dict(json.loads((STATIC / f"shared/{language}.json").read_bytes()))
+
+
+def data_address(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+@functools.lru_cache(maxsize=8)
+def _templates(language: Language, zone: tzinfo) -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(STATIC.with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -36,31 +87,9 @@ def render(
     templates.filters |= {
         "number": lambda value: _number(value, language),
         "time": lambda time_s, form: datetime.fromtimestamp(time_s, zone).strftime(form),
-        "named": lambda category: words.get(category.english, category.english),
+        "named": lambda category: catalogue(language).get(category.english, category.english),
     }
-    styles = (STATIC / "shared/style.css", STATIC / name / "style.css")
-    return templates.get_template(f"{name}.html").render(
-        t=_translator(words),
-        language=language,
-        channels=CHANNELS,
-        style="".join(each.read_text(encoding="utf-8") for each in styles),
-        modules=_modules(f"{name}/main.js"),
-        main=f"{name}/main.js",
-        icon=data_address("image/svg+xml", (STATIC / "shared/icon.svg").read_bytes()),
-        data=json.loads(msgspec.json.encode({"words": words, "page": data})),
-        **context,
-    )
-
-
-def catalogue(language: Language) -> dict[str, str]:
-    """From English. The scripts use the same file."""
-    if language == "en":
-        return {}
-    return dict(json.loads((STATIC / f"shared/{language}.json").read_bytes()))
-
-
-def data_address(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+    return templates
 
 
 def _translator(words: dict[str, str]) -> Callable[..., str]:
@@ -72,18 +101,3 @@ def _number(value: float, language: Language) -> str:
     decimals = 0 if isinstance(value, int) or abs(value) >= 100 else 1 if abs(value) >= 10 else 2
     text = f"{value:,.{decimals}f}"
     return text.translate(str.maketrans(",.", ".,")) if language == "vi" else text
-
-
-def _modules(main: str) -> dict[str, str]:
-    """An import map of a script and all that it imports. A file on a disk cannot import others."""
-    modules, waiting = dict[str, str](), [main]
-
-    def bare_name(relative: re.Match[str]) -> str:
-        waiting.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), relative[0])))
-        return waiting[-1]
-
-    while waiting:
-        if (name := waiting.pop()) not in modules:
-            source = _IMPORT.sub(bare_name, (STATIC / name).read_text(encoding="utf-8"))
-            modules[name] = data_address("text/javascript;charset=utf-8", source.encode())
-    return modules

@@ -1,5 +1,6 @@
 """What every route works with."""
 
+import asyncio
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -13,12 +14,15 @@ from ground.link.ingest import Ingest
 from ground.station import Station
 from ground.store.flights import Flight
 from ground.web.access import Login
+from ground.web.background import tasks
+from ground.web.background.desk import Desk
 from ground.web.background.jobs import Jobs
-from ground.web.background.tasks import Selection
+from ground.web.background.tasks import MapRequest, Selection
 from ground.web.background.workers import Workers
 from ground.web.basemap import BaseMap
 from ground.web.live.feed import Feed
 from ground.web.preferences import Preferences
+from ground.web.views.setup import Setup, setup_of
 
 _MOST_FLIGHTS = 100
 Id = Annotated[int, Field(ge=0, lt=2**62)]
@@ -31,12 +35,28 @@ class Console:
     ingest: Ingest
     base_map: BaseMap | None
     login: Login | None
-    workers: Workers = field(default_factory=Workers)
     jobs: Jobs = field(default_factory=Jobs)
 
     def __post_init__(self) -> None:
         self.preferences = Preferences.load(self.station.folder)
         self.feed = Feed(self.station, self.ingest, lambda: self.preferences.alarms)
+        self.desk = Desk(quick=Workers(1), slow=Workers(2), revision=self._revision)
+
+    @property
+    def setup(self) -> Setup:
+        tiles = self.base_map.tiles if self.base_map else None
+        return setup_of(self.station, self.preferences.standard, tiles)
+
+    async def start_workers(self) -> None:
+        await asyncio.gather(self.desk.quick.start(), self.desk.slow.start())
+
+    async def prepare_live_page(self) -> None:
+        """Reads the latest survey before the first page asks for it."""
+        if survey := [each.id for each in self.feed.now().survey]:
+            await self.start_workers()
+            request = MapRequest("pm25", "measured", self.preferences.standard)
+            await self.desk.layer(self.select(survey), request)
+            await self.desk.ask(tasks.trace, self.select(survey[:1]))
 
     def flight(self, flight_id: int) -> Flight:
         if flight := self.station.flights.get(flight_id):
@@ -45,12 +65,11 @@ class Console:
 
     def select(self, flight_ids: list[int]) -> Selection:
         known = sorted({self.flight(each).id for each in flight_ids})
-        return Selection(self.station.folder, tuple(known))
+        return Selection(self.station.folder, tuple(known), self.station.edits)
 
-    def revision(self, selection: Selection) -> int:
-        """Rises when these flights' readings change."""
-        flights = map(self.flight, selection.flight_ids)
-        return sum(each.revision for each in flights) + self.station.logbook.revision()
+    def _revision(self, selection: Selection) -> int:
+        """Rises when more of these flights' readings arrive."""
+        return sum(self.flight(each).revision for each in selection.flight_ids)
 
 
 async def _console(request: Request) -> Console:

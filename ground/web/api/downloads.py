@@ -72,7 +72,7 @@ async def _download(
     start = format_time(min(console.flight(each).start_s for each in flights)).replace(":", "")
     scratch = TemporaryDirectory(prefix="plumegrid-download-", ignore_cleanup_errors=True)
     path = Path(scratch.name) / name
-    await console.workers.run(task, selection, path, *arguments)
+    await console.desk.slow.run(task, selection, path, *arguments)
     return FileResponse(
         path, filename=f"{start}-{name}", background=BackgroundTask(scratch.cleanup)
     )

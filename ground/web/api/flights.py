@@ -28,32 +28,26 @@ class FlightList:
     """These flights, grouped into sorties that are mapped together."""
 
 
-@router.get("/flights")
+@router.get("/flights", response_model=FlightList)
 def flights(
     console: Current, limit: Annotated[int, Query(ge=1, le=10_000)] = 100, offset: Id = 0
-) -> FlightList:
+) -> Response:
     """The station's flights, flown or imported."""
     page = console.station.flights.latest(limit, offset)
     groups = [[each.id for each in survey] for survey in surveys(page)]
-    return FlightList(console.station.flights.count(), page, groups)
+    return json_response(FlightList(console.station.flights.count(), page, groups))
 
 
 @router.get("/flights/{flight_id}", response_model=Account)
 async def flight(console: Current, flight_id: Id) -> Response:
     """Its completeness by channel, the cells to fly again, and its heights."""
-    selection = console.select([flight_id])
-    return json_response(
-        await console.workers.shared(lambda: console.revision(selection), tasks.account, selection)
-    )
+    return json_response(await console.desk.ask(tasks.account, console.select([flight_id])))
 
 
 @router.get("/flights/{flight_id}/trace", response_model=Trace)
 async def trace(console: Current, flight_id: Id) -> Response:
     """Its track, in metres from the site's centre, and its time series."""
-    selection = console.select([flight_id])
-    return json_response(
-        await console.workers.shared(lambda: console.revision(selection), tasks.trace, selection)
-    )
+    return json_response(await console.desk.ask(tasks.trace, console.select([flight_id])))
 
 
 @router.post("/imports", status_code=202)

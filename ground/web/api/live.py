@@ -6,6 +6,7 @@ import numpy as np
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
+from ground.web import limits
 from ground.web.api.console import Current, json_response
 from ground.web.live.state import Live
 
@@ -28,6 +29,8 @@ async def live(console: Current) -> Response:
 @router.get("/live/events", response_class=StreamingResponse)
 async def live_events(console: Current) -> Response:
     """The same as server-sent events: at each change, and at least twice a second."""
+    if console.feed.viewers >= limits.VIEWERS:
+        raise limits.Busy(f"The limit is {limits.VIEWERS} viewers at once. Close a page.", 10)
     return StreamingResponse(console.feed.events(), media_type="text/event-stream")
 
 

@@ -1,14 +1,11 @@
 """Grids to draw, and the base map beneath them."""
 
-from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 
 from ground.web.api.console import Current, FlightIds, Id, json_response
-from ground.web.background import tasks
-from ground.web.background.tasks import MapAnswer
-from ground.web.background.workers import in_turns
+from ground.web.background.tasks import MapAnswer, MapRequest
 from ground.web.views.layers import AQI, index_layer, onboard_layer
 from plumegrid.altitude import Band
 from plumegrid.channels import channel_named
@@ -26,26 +23,17 @@ async def survey_map(
     channel: str,
     alt_m: Finite = None,
     until_s: Finite = None,
+    hurry: bool = False,
 ) -> Response:
-    """Cell means or the inversion, of a channel or of `aqi`. By default, of the busiest height."""
+    """Cell means or the inversion, of a channel or of `aqi`. By default, of the busiest height.
+
+    With `hurry`, the estimated index of a flight in the air comes as fast as one channel. All
+    but the leading pollutant may then be up to ten seconds behind, and the answer says so.
+    """
     if channel != AQI:
         channel_named(channel)
-    selection, standard = console.select(flights), console.preferences.standard
-    band = band_at(alt_m)
-
-    async def layer(channel: str, band: Band | None) -> bytes:
-        arguments = selection, channel, kind, standard, band, until_s
-        return await console.workers.shared(
-            lambda: console.revision(selection), tasks.layer, *arguments
-        )
-
-    # Inversions are slow, so the index shares those of its pollutants, and uses every worker.
-    if (channel, kind) == (AQI, "estimated") and (
-        parts := await console.workers.run(tasks.index_parts, selection, band, until_s)
-    ):
-        layers = await in_turns(partial(layer, *part) for part in parts.items())
-        return json_response(await console.workers.run(tasks.index, layers, standard))
-    return json_response(await layer(channel, band))
+    request = MapRequest(channel, kind, console.preferences.standard, band_at(alt_m), until_s)
+    return json_response(await console.desk.layer(console.select(flights), request, hurry))
 
 
 @router.get("/forecast", response_model=MapAnswer)

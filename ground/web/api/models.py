@@ -67,7 +67,9 @@ async def hindsight(console: Current) -> Response:
     """The forecasts that drones sent, scored on the week up to the latest flight."""
     station = console.station
     return json_response(
-        await console.workers.shared(lambda: station.revision, tasks.past_forecasts, station.folder)
+        await console.desk.slow.shared(
+            lambda: station.revision, tasks.past_forecasts, station.folder
+        )
     )
 
 

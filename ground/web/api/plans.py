@@ -16,11 +16,11 @@ router = APIRouter(prefix="/plans", tags=["plans"])
 @router.post("", response_model=PlanView)
 async def plan(console: Current, request: PlanRequest) -> Response:
     """The sorties of `plumegrid plan`, with their files. Nothing is stored or uploaded."""
-    return json_response(await console.workers.run(tasks.plan, console.station.folder, request))
+    return json_response(await console.desk.slow.run(tasks.plan, console.station.folder, request))
 
 
 @router.post("/shapes")
 async def shapes(console: Current, file: UploadFile) -> dict[str, Any]:
     """What a GeoJSON, KML or KMZ file holds, as a GeoJSON geometry collection."""
     with TemporaryDirectory() as scratch:
-        return await console.workers.run(shapes_in, keep_upload(file, Path(scratch) / "shapes"))
+        return await console.desk.slow.run(shapes_in, keep_upload(file, Path(scratch) / "shapes"))

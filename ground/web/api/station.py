@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, HTTPException, Response
+from fastapi import APIRouter, Body, HTTPException, Request, Response
 
 from ground.web.access import COOKIE, SESSION_S
 from ground.web.api.console import Current, json_response
 from ground.web.background.jobs import Job, JobName
 from ground.web.preferences import Preferences
-from ground.web.views.setup import Setup, setup_of
+from ground.web.views.setup import Setup
 
 router = APIRouter(tags=["station"])
 
@@ -16,9 +16,7 @@ router = APIRouter(tags=["station"])
 @router.get("/setup", response_model=Setup)
 async def setup(console: Current) -> Response:
     """The grid, the channels with their units and scales, the index's bands and the base map."""
-    console.workers.start()  # A page has opened, and will ask for a map next.
-    tiles = console.base_map.tiles if console.base_map else None
-    return json_response(setup_of(console.station, console.preferences.standard, tiles))
+    return json_response(console.setup)
 
 
 @router.get("/preferences")
@@ -48,12 +46,15 @@ async def stop_job(console: Current, name: JobName) -> None:
 
 @router.post("/login", status_code=204)
 async def log_in(
-    console: Current, response: Response, password: Annotated[str, Body(embed=True)]
+    console: Current,
+    request: Request,
+    response: Response,
+    password: Annotated[str, Body(embed=True)],
 ) -> None:
     """Sets a session cookie. A script may send `Authorization: Bearer PASSWORD` instead."""
     if console.login is None:
         return
-    if not console.login.accepts(password.strip()):
+    if not console.login.accepts(password.strip(), request):
         raise HTTPException(403, "That is not the password.")
     session = console.login.new_session()
     response.set_cookie(COOKIE, session, SESSION_S, secure=True, httponly=True, samesite="strict")

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,6 +21,7 @@ from ground.store.thermal import THERMAL, with_whole_frames
 from ground.web.report import ReportOptions, write_report
 from ground.web.views.layers import Kind, Layer, concentration_bands, index_layer, survey_layer
 from ground.web.views.plans import PlanRequest, plan_view
+from ground.web.views.summary import summarise
 from ground.web.views.trace import trace_of
 from plumegrid.altitude import Band
 from plumegrid.aqi import Standard
@@ -32,6 +34,8 @@ from plumegrid.readings import Readings
 class Selection:
     folder: Path
     flight_ids: tuple[int, ...]
+    edits: int = 0
+    """As `Station.edits`, so that nothing made before an exclusion is used after it."""
 
     @property
     def station(self) -> Station:
@@ -44,9 +48,16 @@ class Selection:
     def readings(self, channel: str = "") -> Readings:
         """For the ground's temperature, thermal frames serve better than their means."""
         read = _with_frames if channel == THERMAL else _readings
-        exclusions = self.station.logbook.revision()
-        parts = [read(self.folder, flight, exclusions) for flight in self.flights]
+        parts = [read(self.folder, flight, self.edits) for flight in self.flights]
         return Readings.concatenate(parts).in_time_order()
+
+
+class MapRequest(NamedTuple):
+    channel: str
+    kind: Kind
+    standard: Standard
+    band: Band | None = None
+    until_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,8 @@ class MapAnswer:
     layer: Layer | None
     reason: str = ""
     """Why there is no layer."""
+    behind: bool = False
+    """Whether a part of it lacks the last seconds of readings. Asking again catches up."""
 
 
 def layer(
@@ -73,14 +86,17 @@ def layer(
     return msgspec.json.encode(MapAnswer(made))
 
 
-def index_parts(
-    selection: Selection, band: Band | None, until_s: float | None
-) -> dict[str, Band | None]:
-    readings = selection.readings().between(None, until_s)
-    return concentration_bands(readings, selection.station.site, POLLUTANTS, band)
+def index_parts(selection: Selection, request: MapRequest) -> list[MapRequest]:
+    """The map of each pollutant, first that of the one which sets the site's index."""
+    readings, site = selection.readings().between(None, request.until_s), selection.station.site
+    bands = concentration_bands(readings, site, POLLUTANTS, request.band)
+    summary = summarise(readings, site, request.standard)
+    leading = summary and summary.grade and summary.grade.leading
+    names = sorted(bands, key=lambda name: name != leading)
+    return [request._replace(channel=name, band=bands[name]) for name in names]
 
 
-def index(parts: Sequence[bytes], standard: Standard) -> bytes:
+def index(parts: Sequence[bytes], standard: Standard, behind: bool) -> bytes:
     """From each pollutant's answer of `layer`. Without one of them it could be too low."""
     answers = [msgspec.json.decode(each, type=MapAnswer) for each in parts]
     if missing := [each for each in answers if not each.layer]:
@@ -89,7 +105,7 @@ def index(parts: Sequence[bytes], standard: Standard) -> bytes:
         made = index_layer([each.layer for each in answers if each.layer], standard)
     except PlumegridError as error:
         return msgspec.json.encode(MapAnswer(None, str(error)))
-    return msgspec.json.encode(MapAnswer(made))
+    return msgspec.json.encode(MapAnswer(made, behind=behind))
 
 
 def trace(selection: Selection) -> bytes:
@@ -139,11 +155,11 @@ _station = functools.cache(Station.open)
 
 
 @functools.lru_cache(maxsize=16)
-def _readings(folder: Path, flight: Flight, _exclusions: int) -> Readings:
+def _readings(folder: Path, flight: Flight, _edits: int) -> Readings:
     return readings_of(_station(folder), [flight])
 
 
 @functools.lru_cache(maxsize=16)
-def _with_frames(folder: Path, flight: Flight, exclusions: int) -> Readings:
+def _with_frames(folder: Path, flight: Flight, edits: int) -> Readings:
     station = _station(folder)
-    return with_whole_frames(_readings(folder, flight, exclusions), station, station.site)
+    return with_whole_frames(_readings(folder, flight, edits), station, station.site)

@@ -1,4 +1,4 @@
-"""A pool of processes for maps, with one computation for all viewers who ask the same."""
+"""A pool of processes, with one computation for all viewers who ask the same."""
 
 import asyncio
 import importlib
@@ -6,6 +6,7 @@ import math
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import OrderedDict
@@ -13,13 +14,16 @@ from collections.abc import Awaitable, Callable, Hashable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
+from multiprocessing.connection import Connection, wait
+from multiprocessing.context import BaseContext
 from typing import Any, TypeVar
 
+from ground.web import limits
 from ground.web.background.priority import give_way
 from plumegrid.errors import PlumegridError
 
 _Result = TypeVar("_Result")
-_PROCESSES = 2
+_TASKS = "ground.web.background.tasks"
 _REST_S = 0.4
 """Between the starts of two computations of the same thing."""
 _KEPT_BYTES = 64_000_000
@@ -27,89 +31,108 @@ _KEPT_ANSWERS = 500
 
 
 @dataclass
-class _Answer:
+class Answer:
     body: bytes = b""
     revision: float = -math.inf
     started_s: float = -math.inf
+    """On the monotonic clock."""
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+def preload() -> BaseContext:
+    """On Linux one process starts to load the libraries now, and each worker is a copy of it."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    from multiprocessing import forkserver
+
+    forkserver.set_forkserver_preload([_TASKS])
+    forkserver.ensure_running()
+    return multiprocessing.get_context("forkserver")
 
 
 class Workers:
     """They start on first use, unless `start` is called sooner."""
 
-    def __init__(self) -> None:
+    def __init__(self, processes: int) -> None:
+        self.processes = processes
         self._pool: ProcessPoolExecutor | None = None
-        self._answers: OrderedDict[Hashable, _Answer] = OrderedDict()
+        self._answers: OrderedDict[Hashable, Answer] = OrderedDict()
+        self._waiting = 0
+        self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
 
-    def start(self) -> ProcessPoolExecutor:
+    async def start(self) -> None:
         if self._pool is None:
-            context = multiprocessing.get_context("spawn")
-            self._pool = ProcessPoolExecutor(_PROCESSES, context, _prepare)
-            for _ in range(_PROCESSES):
-                self._pool.submit(int)
-        return self._pool
+            await asyncio.gather(*(self.run(int) for _ in range(self.processes)))
 
     def stop(self) -> None:
+        """Whatever they are doing."""
+        self._held.close()
         if self._pool:
-            for process in multiprocessing.active_children():
-                process.terminate()
             self._pool.shutdown(cancel_futures=True)
-            self._pool = None
 
     async def run(self, task: Callable[..., _Result], *arguments: Any) -> _Result:
-        pool = self.start()
-        try:
-            return await asyncio.wrap_future(pool.submit(task, *arguments))
+        if self._waiting >= limits.WAITING_TASKS:
+            raise limits.Busy(f"{self._waiting} maps and files are waiting. Try again soon.", 10)
+        pool = self._pool = self._pool or ProcessPoolExecutor(
+            self.processes, preload(), _prepare, (self._lifeline,)
+        )
+        self._waiting += 1
+        try:  # Submitting waits while a process starts.
+            return await asyncio.wrap_future(await asyncio.to_thread(pool.submit, task, *arguments))
         except BrokenProcessPool:
             if pool is self._pool:
-                self.stop()
+                self._pool = None
             raise PlumegridError(
                 "The process that makes maps ended, perhaps for lack of memory. Try again."
             ) from None
+        finally:
+            self._waiting -= 1
 
     async def shared(
         self, revision: Callable[[], int], task: Callable[..., bytes], *arguments: Hashable
     ) -> bytes:
         """An answer that is at least as new as `revision()` is now."""
-        key, wanted = (task, arguments), revision()
-        answer = self._answers.setdefault(key, _Answer())
-        self._answers.move_to_end(key)
+        wanted, answer = revision(), self.kept(task, *arguments)
         async with answer.lock:
             if answer.revision < wanted:
                 await asyncio.sleep(max(0, answer.started_s + _REST_S - time.monotonic()))
-                answer.started_s, current = time.monotonic(), revision()
-                answer.body, answer.revision = await self.run(task, *arguments), current
-        self._forget_oldest()
+                started_s, current = time.monotonic(), revision()
+                answer.body = await self.run(task, *arguments)
+                answer.started_s, answer.revision = started_s, current
+                self._forget_oldest()
         return answer.body
 
+    def kept(self, task: Callable[..., bytes], *arguments: Hashable) -> Answer:
+        """The last answer of `shared`, however old. It is empty before the first."""
+        answer = self._answers.setdefault((task, arguments), Answer())
+        self._answers.move_to_end((task, arguments))
+        if len(self._answers) > _KEPT_ANSWERS:
+            self._answers.popitem(last=False)
+        return answer
+
+    async def in_turns(self, requests: Iterable[Callable[[], Awaitable[object]]]) -> None:
+        """No more at once than there are workers, so that another viewer's map gets in between."""
+        turns = asyncio.Semaphore(self.processes)
+
+        async def in_turn(request: Callable[[], Awaitable[object]]) -> None:
+            async with turns:
+                await request()
+
+        await asyncio.gather(*map(in_turn, requests))
+
     def _forget_oldest(self) -> None:
-        answers = self._answers
-        while len(answers) > _KEPT_ANSWERS or (
-            sum(len(each.body) for each in answers.values()) > _KEPT_BYTES
-        ):
-            answers.popitem(last=False)
+        while sum(len(each.body) for each in self._answers.values()) > _KEPT_BYTES:
+            self._answers.popitem(last=False)
 
 
-async def in_turns(requests: Iterable[Callable[[], Awaitable[_Result]]]) -> list[_Result]:
-    """No more at once than there are workers, so that another viewer's map gets in between."""
-    turns = asyncio.Semaphore(_PROCESSES)
-
-    async def in_turn(request: Callable[[], Awaitable[_Result]]) -> _Result:
-        async with turns:
-            return await request()
-
-    return await asyncio.gather(*map(in_turn, requests))
-
-
-def _prepare() -> None:
+def _prepare(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
     give_way(os.getpid())
-    importlib.import_module("ground.web.background.tasks")
+    importlib.import_module(_TASKS)
 
 
-def _end_with_parent() -> None:
-    """A pool's process would wait for ever after its parent was killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
+def _end_with(lifeline: Connection) -> None:
+    """Its other end closes when the pool is stopped, or the station is killed."""
+    wait([lifeline])
+    os._exit(0)

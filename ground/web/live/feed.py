@@ -28,6 +28,10 @@ class Feed:
         self._viewers: set[asyncio.Event] = set()
         self._event, self._closed = b"", False
 
+    @property
+    def viewers(self) -> int:
+        return len(self._viewers)
+
     def now(self) -> Live:
         drones, problem = self._ingest.fleet.drones(), self._ingest.problem
         try:

@@ -20,7 +20,7 @@ from ground.maps.outputs import write_map
 from ground.maps.selection import measured_wind
 from ground.station import Station
 from ground.store.flights import Flight
-from ground.web.pages import Language, data_address, render
+from ground.web.pages import Language, Page, data_address
 from ground.web.report import facts
 from ground.web.views.layers import concentration_maps, map_layer, with_index
 from ground.web.views.setup import setup_of
@@ -74,8 +74,7 @@ def write_report(
     setup = setup_of(station, options.standard)
     exclusions = exclusions_in(station, flights)
     tracks = [replace(trace_of(each, station.site), series={}) for each in own]
-    page = render(
-        "report",
+    page = Page("report").render(
         options.language,
         {"setup": setup, "layers": layers, "tracks": tracks},
         zone,

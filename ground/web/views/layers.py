@@ -135,7 +135,7 @@ def forecast_layer(
 
 def index_layer(layers: Sequence[Layer], standard: aqi.Standard) -> Layer:
     """The indicative index of layers of one kind and time. Its band joins those of its parts."""
-    layers = [each for each in layers if each.channel in POLLUTANTS]
+    layers = [each for name in POLLUTANTS for each in layers if each.channel == name]
 
     def graded(columns: Mapping[str, list[float | None]]) -> aqi.Index:
         return aqi.indicative({key: np.array(x, float) for key, x in columns.items()}, standard)
@@ -156,6 +156,7 @@ def index_layer(layers: Sequence[Layer], standard: aqi.Standard) -> Layer:
         first,
         channel=AQI,
         value=listed(index.value),
+        end_s=min(each.end_s for each in layers),
         labels=tuple(dict.fromkeys(label for each in layers for label in each.labels)),
         extras=extras,
         leading=index.pollutant.tolist(),

@@ -16,7 +16,7 @@ from ground.files.output import replacing
 from ground.files.writer import Labels, write_csv
 from ground.maps.outputs import write_map
 from ground.station import Station
-from ground.web.pages import LANGUAGES, render
+from ground.web.pages import LANGUAGES, Page
 from ground.web.views.setup import Tiles, setup_of
 from ground.web.views.summary import Summary
 from ground.web.website.content import Content
@@ -34,8 +34,7 @@ def build(station: Station, content: Content, look: Appearance) -> None:
     edition = _write_downloads(content, folder / DOWNLOADS)
     names = {each: PAGES[0] if each == look.language else f"{each}.html" for each in LANGUAGES}
     pages = {
-        name: render(
-            "website",
+        name: Page("website").render(
             language,
             {"setup": setup, "layers": content.layers, "history": content.history},
             content=content,

@@ -52,6 +52,6 @@ def public_flights(station: Station) -> list[Flight]:
 
 
 def stamp_of(station: Station) -> str:
-    """Changes with the flights and exclusions that the website is made from."""
-    state = public_flights(station), station.logbook.revision()
+    """Changes with the flights, exclusions and calibrations that the website is made from."""
+    state = public_flights(station), station.edits
     return hashlib.sha256(msgspec.json.encode(state)).hexdigest()[:16]

@@ -27,8 +27,10 @@ def console_of():
     return opened
 
 
-@pytest.fixture
-def console(console_of, station):
+@pytest.fixture(scope="module")
+def console(console_of, tmp_path_factory):
+    """Of an empty station, which a module's tests share."""
+    station = Station.create(tmp_path_factory.mktemp("empty"), Site(20.9808, 105.7874), True)
     with console_of(station) as client:
         yield client
 

@@ -1,16 +1,13 @@
 import re
-import ssl
 import time
+from types import SimpleNamespace
 
-import httpx
 import pytest
-from playwright.sync_api import expect
 
 from ground.link.keyring import Keyring
-from ground.web import access
+from ground.web import access, limits
 from ground.web.access import Login
 from plumegrid.errors import PlumegridError
-from simulator.loop import StationProcess, wait_for
 
 NOTE = {"text": "Smoke"}
 
@@ -27,9 +24,10 @@ NOTE = {"text": "Smoke"}
     ],
 )
 def test_another_website_can_neither_act_nor_read(console, headers):
+    before = console.station.logbook.notes()
     assert console.post("/api/notes", json=NOTE, headers=headers).status_code == 403
     assert console.get("/api/live", headers=headers).status_code == 403
-    assert console.station.logbook.notes() == []
+    assert console.station.logbook.notes() == before
 
 
 def test_its_own_page_can_act_and_no_other_can_frame_it(console):
@@ -41,8 +39,11 @@ def test_its_own_page_can_act_and_no_other_can_frame_it(console):
 
 
 def test_a_body_that_is_too_large_or_of_unknown_length_is_refused(console):
-    assert console.post("/api/notes", json={"text": "x" * access.MAX_BODY_BYTES}).status_code == 413
+    assert console.post("/api/notes", json={"text": "x" * limits.BODY_BYTES}).status_code == 413
     assert console.post("/api/notes", content=iter([b"{}"])).status_code == 411
+    for path, most in limits.UPLOAD_BYTES.items():
+        refusal = console.post(path, headers={"Content-Length": str(most + 1)})
+        assert refusal.status_code == 413 and f"{most // 10**6:,} MB" in refusal.json()["detail"]
 
 
 def test_the_websites_preview_serves_nothing_else_of_the_station(console):
@@ -88,24 +89,34 @@ def test_a_session_ends_with_time_and_with_the_password(console_of, station, mon
         Login.of(keyring)
 
 
-def test_off_loopback_the_console_speaks_only_tls_and_a_browser_logs_in(station, open_page):
-    server = StationProcess(station)
-    server.command += ["--host", "0.0.0.0"]
-    with server:
-        wait_for("the console", lambda: server.require_running() or "SHA-256" in server.output())
-        address = f"https://127.0.0.1:{server.port}/"
-        trusted = ssl.create_default_context(cadata=Keyring(station.folder).certificate)
-        trusted.check_hostname = False
-        with httpx.Client(verify=trusted, trust_env=False, timeout=30) as client:
-            assert client.get(f"{address}api/live").status_code == 401
-            with pytest.raises(httpx.TransportError):
-                client.get(server.url)
-        password = (station.folder / "keys/console.password").read_text()
-        page = open_page(address, ignore_https_errors=True)
-        page.get_by_label("Password").fill(password)
-        page.keyboard.press("Enter")
-        page.get_by_text("No drone has been heard yet").wait_for()
-        page.keyboard.press("2")
-        expect(page.get_by_text("No flights yet")).to_be_visible()
-        page.close()
-    assert password not in server.output() and "Traceback" not in server.output()
+def test_a_flood_is_refused_with_the_limit_and_only_for_a_while(console_of, station, monkeypatch):
+    monkeypatch.setattr(limits, "REQUESTS", 5)
+    with console_of(station) as console:
+        for _ in range(6):
+            console.get("/", headers={"Sec-Fetch-Site": "cross-site"})
+        answers = [console.get("/api/live") for _ in range(6)]
+        assert [each.status_code for each in answers] == [200] * 5 + [429]
+        assert "5 requests in 10 s" in answers[-1].json()["detail"]
+        later_s = time.monotonic() + int(answers[-1].headers["Retry-After"])
+        monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: later_s))
+        assert console.get("/api/live").status_code == 200
+
+
+def test_guessing_the_password_is_cut_short_and_locks_out_no_session(console_of, station):
+    login = Login.of(Keyring(station.folder))
+    with console_of(station, "https://laptop.local", login=login) as console:
+        for guess in range(limits.WRONG_PASSWORDS // 2):
+            assert console.post("/api/login", json={"password": str(guess)}).status_code == 403
+            assert console.get("/api/live", headers={"Authorization": "x"}).status_code == 401
+        refusal = console.post("/api/login", json={"password": login.password})
+        assert refusal.status_code == 429 and "wrong passwords" in refusal.json()["detail"]
+        cookie = {"Cookie": f"{access.COOKIE}={login.new_session()}"}
+        assert console.get("/api/live", headers=cookie).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("limit", "path"), [("VIEWERS", "live/events"), ("WAITING_TASKS", "models/hindsight")]
+)
+def test_too_many_viewers_or_waiting_tasks_are_told_so(console, monkeypatch, limit, path):
+    monkeypatch.setattr(limits, limit, 0)
+    assert console.get(f"/api/{path}").status_code == 429

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from ground.link.fleet import Fleet
 from ground.station import Station
 from plumegrid.link.grids import pack_grids
 from plumegrid.link.messages import Check, Layer, Status
@@ -9,6 +10,13 @@ from plumegrid.records import Lane, Picture, Reading
 from tests.flights import deliver
 
 TIME_MS = 1_700_002_800_000
+
+
+@pytest.fixture(autouse=True)
+def no_drone_yet(console):
+    console.fleet = console.app.state.console.ingest.fleet = Fleet()
+    assert console.put("/api/preferences", json={}).is_success
+    assert not console.get("/api/live").json()["alarms"]
 
 
 def reading(clock_s, flags=0, **values):

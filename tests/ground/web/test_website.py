@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 from dataclasses import replace
 
 import boto3
@@ -13,7 +12,7 @@ from ground.station import Station
 from ground.store.logbook import Note
 from ground.web import website
 from ground.web.background import following
-from ground.web.website import building
+from ground.web.pages import Page
 from ground.web.website.publishing import publish_if_following
 from ground.web.website.record import Appearance
 from plumegrid.errors import PlumegridError
@@ -27,8 +26,12 @@ LATER_S = START_S + 5 * 3600
 
 
 @pytest.fixture
-def station(flown, tmp_path):
-    return Station.open(shutil.copytree(flown.folder, tmp_path / "station"))
+def station(tmp_path):
+    """With two short surveys of one channel, as these tests publish many times."""
+    station = Station.create(tmp_path / "station", Site(20.9808, 105.7874, cell_m=90), True)
+    for boot, start_s in enumerate((START_S, START_S + 7200), 1):
+        log_flight(station, dust(station, start_s, boot), "kestrel", boot)
+    return station
 
 
 def files_in(folder):
@@ -40,16 +43,16 @@ def data_in(page):
     return json.loads(re.search(r'id="data">(.*?)</script>', page.read_text("utf-8"))[1])["page"]
 
 
-def dust(station, start_s, **changes):
-    flown = survey(station.site, start_s, 3, spacing_m=300)
-    return replace(flown, values={"pm25": flown.values["pm25"]}, **changes)
+def dust(station, start_s, number=3):
+    flown = survey(station.site, start_s, number, spacing_m=300)[:200]
+    return replace(flown, values={"pm25": flown.values["pm25"]})
 
 
 def test_on_a_phone_it_shows_index_advice_maps_and_downloads_in_both_languages(
-    station, plumegrid, open_page
+    flown, plumegrid, open_page
 ):
-    plumegrid("publish", station.folder, "--title", "<b>Hà Đông</b>")
-    home = station.folder / "public/index.html"
+    plumegrid("publish", flown.folder, "--title", "<b>Hà Đông</b>")
+    home = flown.folder / "public/index.html"
     page = open_page(home.as_uri(), viewport=PHONE)
     page.locator("[data-shows='estimated aqi value']").wait_for()
     expect(page.locator("h1")).to_have_text("<b>Hà Đông</b>")
@@ -97,7 +100,7 @@ def test_a_failure_half_way_leaves_the_old_website_whole(station, monkeypatch):
     def full_disk(*_, **__):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(building, "render", full_disk)
+    monkeypatch.setattr(Page, "render", full_disk)
     with pytest.raises(OSError):
         website.publish(station)
     assert before.items() <= files_in(folder).items()

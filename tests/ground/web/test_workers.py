@@ -3,15 +3,12 @@ import os
 
 import pytest
 
-from ground.web.background import workers
+from ground.web.background.workers import Workers
 from plumegrid.errors import PlumegridError
 
 
-def test_viewers_share_one_computation_until_the_readings_change_and_a_crash_is_survived(
-    monkeypatch,
-):
-    monkeypatch.setattr(workers, "_PROCESSES", 1)
-    pool = workers.Workers()
+def test_viewers_share_one_computation_until_the_readings_change_and_a_crash_is_survived():
+    pool = Workers(1)
 
     async def twenty_viewers(revision):
         asked = (pool.shared(lambda: revision, os.urandom, 16) for _ in range(20))

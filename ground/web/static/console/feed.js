@@ -1,12 +1,15 @@
 // The station's live state. It reconnects by itself, and ages go on rising while it is away.
 
+import { page } from "../shared/embedded.js";
 import { get } from "./api.js";
 
 const SILENCE_S = 3;
 export const STALE_S = 6;
 
 class Feed extends EventTarget {
-  state = { drones: {}, alarms: [], survey: [], refused: {}, revision: null };
+  state = { drones: {}, alarms: [], refused: {}, survey: page.survey, revision: page.revision };
+  /** Until the first event, the state holds only what came with the page. */
+  heard = false;
   #source;
   #heardS = nowS();
   #triedS = nowS();
@@ -40,6 +43,7 @@ class Feed extends EventTarget {
     this.#source = new EventSource("/api/live/events");
     this.#source.onmessage = ({ data }) => {
       this.state = JSON.parse(data);
+      this.heard = true;
       this.#heardS = nowS();
       this.dispatchEvent(new Event("change"));
     };

@@ -1,23 +1,19 @@
-// The viewer's language: their choice, or else their browser's.
+// The viewer's language. The station sends each page in their choice, or else in their browser's.
 
 import { menu } from "../shared/dom.js";
-import { setWords, t } from "../shared/words.js";
+import { t } from "../shared/words.js";
 
 const LANGUAGES = [
   ["en", "English"],
   ["vi", "Tiếng Việt"],
 ];
-export const language =
-  localStorage.language ?? (navigator.language.startsWith("vi") ? "vi" : "en");
+const YEAR_S = 365 * 86400;
 
-export async function loadLanguage() {
-  document.documentElement.lang = language;
-  if (language !== "en") setWords(await (await fetch(`/static/shared/${language}.json`)).json());
-}
+export const language = document.documentElement.lang;
 
 export function languageMenu() {
   return menu(t("Language"), LANGUAGES, language, (chosen) => {
-    localStorage.language = chosen;
+    document.cookie = `plumegrid_language=${chosen}; max-age=${YEAR_S}; path=/`;
     location.reload();
   });
 }

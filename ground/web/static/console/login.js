@@ -1,10 +1,9 @@
 import { el, fill } from "../shared/dom.js";
 import { t } from "../shared/words.js";
 import { send } from "./api.js";
-import { languageMenu, loadLanguage } from "./language.js";
+import { languageMenu } from "./language.js";
 import { field, form } from "./parts/forms.js";
 
-await loadLanguage();
 const password = el("input", {
   type: "password",
   required: true,

@@ -1,11 +1,10 @@
 // The console's frame: header, banners, keys, and the page that the address names.
 
 import { el, fill, setText } from "../shared/dom.js";
+import { page } from "../shared/embedded.js";
 import { duration, t } from "../shared/words.js";
-import { get } from "./api.js";
 import { feed } from "./feed.js";
 import { flightsPage } from "./flights/page.js";
-import { loadLanguage } from "./language.js";
 import { alarmBanner } from "./live/alarms.js";
 import { dropNote } from "./live/notes.js";
 import { livePage } from "./live/page.js";
@@ -21,7 +20,7 @@ addEventListener("unhandledrejection", (event) => {
   toast(event.reason.message);
 });
 
-const [setup, preferences] = await Promise.all([get("setup"), get("preferences"), loadLanguage()]);
+const { setup, preferences } = page;
 const station = { setup, preferences };
 const pages = {
   live: [t("Live"), livePage],
@@ -88,7 +87,7 @@ const header = el(
   el(
     ".brand",
     {},
-    el("img", { src: "/static/shared/icon.svg", alt: "" }),
+    el("img", { src: document.querySelector("link[rel=icon]").href, alt: "" }),
     el("h1", {}, "Plumegrid"),
   ),
   setup.simulated && el("span.tag", {}, t("simulated")),

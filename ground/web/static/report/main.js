@@ -1,6 +1,6 @@
 // The report's maps.
 
-import page from "../shared/embedded.js";
+import { page } from "../shared/embedded.js";
 import { SiteMap } from "../shared/map/map.js";
 import { drawLine, trackOf } from "../shared/map/marks.js";
 

@@ -1,8 +1,6 @@
-// The data that the website and the report carry within them.
+// What a page carries within it: its sentences, and its data.
 
-import { setWords } from "./words.js";
+const embedded = JSON.parse(document.getElementById("data").textContent);
 
-const { words, page } = JSON.parse(document.getElementById("data").textContent);
-setWords(words);
-
-export default page;
+export const words = embedded.words;
+export const page = embedded.page;

@@ -1,12 +1,9 @@
 // The page's language: sentences, numbers and times.
 
-let words = {};
+import { words } from "./embedded.js";
+
 const locale = () => (document.documentElement.lang === "vi" ? "vi-VN" : "en-GB");
 const formats = new Map();
-
-export function setWords(catalogue) {
-  words = catalogue;
-}
 
 export function t(english, values = {}) {
   const sentence = Object.hasOwn(words, english) ? words[english] : english;

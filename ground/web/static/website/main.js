@@ -2,7 +2,7 @@
 
 import { TimeChart } from "../shared/chart.js";
 import { menu, segments, setText } from "../shared/dom.js";
-import page from "../shared/embedded.js";
+import { page } from "../shared/embedded.js";
 import { SiteMap } from "../shared/map/map.js";
 import { ago, channelName, clock, day, period, t } from "../shared/words.js";
 

@@ -22,16 +22,16 @@ export class FlightView {
   #altM = "";
   #notes = [];
 
-  constructor(setup, id, catalogue, signal) {
+  /** `listing` is the request for the list of flights. */
+  constructor(setup, id, listing, signal) {
     Object.assign(this, {
       setup,
       id,
-      catalogue,
+      listing,
       signal,
       map: new SiteMap(setup),
       space: new Space(setup),
     });
-    this.survey = catalogue.surveys?.find((each) => each.includes(id)) ?? [id];
     this.map.overlay = (context, view) => this.trace && this.#drawFlight(context, view);
     this.draw = serially(() => this.#draw());
     Object.assign(this, {
@@ -40,6 +40,8 @@ export class FlightView {
     });
     this.map.awaitLayer();
     this.nodes = [this.stage, this.cards];
+    // The map takes longest, so it is asked for first. The station keeps it for `#draw`.
+    if (!chosen.together) surveyLayer(chosen.view, this.query).catch(() => {});
     onNotes(() => this.#load(), signal);
     this.#load().catch(({ message }) => fill(this.stage, el("p.error", {}, message)));
   }
@@ -62,6 +64,8 @@ export class FlightView {
       get("notes", { flight }),
     ];
     [this.account, this.trace, this.exclusions, this.#notes] = await Promise.all(loads);
+    const { flights, surveys } = await this.listing;
+    this.survey = surveys.find((each) => each.includes(this.id)) ?? [this.id];
     const reload = () => this.#load();
     const exclude = (sinceS, untilS) => openExclusion(this.account, sinceS, untilS, reload);
     const onTime = () => {
@@ -70,12 +74,7 @@ export class FlightView {
     };
     this.replay?.pause();
     this.replay = new Replay(this.account.flight, onTime, exclude, this.signal);
-    this.comparison ??= new Comparison(
-      this.setup,
-      this.account.flight,
-      this.catalogue.flights,
-      this.draw,
-    );
+    this.comparison ??= new Comparison(this.setup, this.account.flight, flights, this.draw);
     this.#buildStage();
     fill(
       this.cards,

@@ -12,11 +12,12 @@ const [PAGE, MOST] = [100, 10000];
 
 export function flightsPage({ setup }, signal) {
   const [list, detail, count] = [el("ol.flight-list"), el(".stack.flight"), el("span.muted")];
-  let [catalogue, limit, shown] = [{ flights: [] }, PAGE, {}];
+  let [limit, shown] = [PAGE, {}];
+  let listing = get("flights", { limit });
 
-  const showFlight = () => {
+  const showFlight = (firstId = feed.state.survey[0]?.id) => {
     if (!location.hash.startsWith("#flights")) return;
-    const id = Number(location.hash.split("/")[1]) || shown.id || catalogue.flights[0]?.id;
+    const id = Number(location.hash.split("/")[1]) || shown.id || firstId;
     for (const link of list.querySelectorAll("a"))
       link.ariaCurrent = link.hash === `#flights/${id}` || null;
     if (id && id === shown.id) return;
@@ -25,20 +26,24 @@ export function flightsPage({ setup }, signal) {
     fill(
       detail,
       id
-        ? new FlightView(setup, id, catalogue, shown.leaving.signal).nodes
+        ? new FlightView(setup, id, listing, shown.leaving.signal).nodes
         : noFlights(importButton()),
     );
   };
-  const load = serially(async () => {
-    catalogue = await get("flights", { limit });
+  const showList = serially(async () => {
+    const catalogue = await listing;
     const more = action(t("Show more"), () => {
       limit = Math.min(3 * limit, MOST);
       return load();
     });
     fill(count, String(catalogue.total));
     fill(list, catalogue.flights.map(entry), catalogue.total > limit && el("li", {}, more));
-    showFlight();
+    showFlight(catalogue.flights[0]?.id);
   });
+  const load = () => {
+    listing = get("flights", { limit });
+    return showList();
+  };
   const importButton = () => action(t("Import files"), () => openImport(load));
 
   let latestId = feed.state.survey[0]?.id;
@@ -46,9 +51,10 @@ export function flightsPage({ setup }, signal) {
     if (latestId !== survey[0]?.id) load();
     latestId = survey[0]?.id;
   }, signal);
-  addEventListener("hashchange", showFlight, { signal });
+  addEventListener("hashchange", () => showFlight(), { signal });
   signal.addEventListener("abort", () => shown.leaving?.abort());
-  load();
+  if (latestId) showFlight();
+  showList();
   const heading = el(".row.spread", {}, el("h2", {}, t("Flights"), " ", count), importButton());
   return [el("section.card.flights", {}, heading, list), detail];
 }

@@ -40,6 +40,7 @@ class LivePage {
       chart: new TimeChart(t("Time series")),
     });
     this.trails = new Trails(setup.site, () => this.#update(feed.state));
+    this.signal = signal;
     this.map.overlay = (context, view) => this.#drawDrones(context, view);
     this.loadLayer = serially(() => this.#loadLayer());
     this.map.awaitLayer();
@@ -100,7 +101,7 @@ class LivePage {
         this.#choose({ channel: options[0][0] });
       setOptions(this.channels, options, chosen.channel);
     }
-    if (this.#changed("drones", names)) this.#listDrones(names);
+    if (feed.heard && this.#changed("drones", names)) this.#listDrones(names);
     for (const name of names) {
       const alarms = state.alarms
         .filter((each) => each.drone === name)
@@ -159,13 +160,13 @@ class LivePage {
   }
 
   async #loadLayer() {
+    if (this.signal.aborted) return;
     const { channel, view, horizon_h } = chosen;
     const flight = feed.state.survey.map((each) => each.id);
-    if (feed.state.revision === null) return;
     let shown = [null, { notice: t("The grid fills in once a drone takes off.") }];
     try {
       if (view === "forecast") shown = await onboardLayer({ channel, horizon_h });
-      else if (flight.length) shown = await surveyLayer(view, { channel, flight });
+      else if (flight.length) shown = await surveyLayer(view, { channel, flight, hurry: true });
     } catch ({ message }) {
       if (this.#layer && !this.map.node.ariaBusy) return; // The last map, with its time, beats none.
       shown = [null, { notice: message }];
@@ -174,6 +175,7 @@ class LivePage {
       return;
     [this.#layer] = shown;
     this.map.setLayer(...shown);
+    if (shown[1].behind) this.loadLayer();
   }
 
   async #loadNotes() {

@@ -22,9 +22,9 @@ export async function surveyLayer(view, query) {
   if (view === "uncertainty" && query.channel === "aqi") {
     return [null, { notice: t("Choose a pollutant to see its uncertainty.") }];
   }
-  const { layer, reason } = await get(
+  const { layer, reason, behind } = await get(
     view === "measured" ? "maps/measured" : "maps/estimated",
     query,
   );
-  return [layer, { show: view === "uncertainty" ? "sd" : "value", notice: t(reason) }];
+  return [layer, { show: view === "uncertainty" ? "sd" : "value", notice: t(reason), behind }];
 }

@@ -1,0 +1,113 @@
+"""`ground serve` for a tablet, with an offline base map, and a browser on it."""
+
+import io
+import math
+import sqlite3
+import ssl
+from contextlib import closing
+
+import httpx
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from ground.link.keyring import Keyring
+from ground.station import Station
+from ground.web.basemap import BaseMap
+from ground.web.pages import STATIC
+from ground.web.scripts import bundle
+from plumegrid.errors import PlumegridError
+from plumegrid.site import Site
+from simulator.loop import StationProcess, wait_for
+
+SITE, ZOOM = Site(20.9808, 105.7874), 16
+COLUMN = int((SITE.lon / 360 + 0.5) * 2**ZOOM)
+ROW = int((0.5 + math.asinh(math.tan(math.radians(SITE.lat))) / math.tau) * 2**ZOOM)
+
+
+def write_mbtiles(path, tiles):
+    with closing(sqlite3.connect(path)) as store, store:
+        store.execute("CREATE TABLE metadata (name, value)")
+        store.execute("CREATE TABLE tiles (zoom_level, tile_column, tile_row, tile_data)")
+        store.execute(
+            "INSERT INTO metadata VALUES ('attribution', '<a href=x>© Survey office</a>')"
+        )
+        store.executemany("INSERT INTO tiles VALUES (?, ?, ?, ?)", tiles)
+    return str(path)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder, green = tmp_path_factory.mktemp("serving"), io.BytesIO()
+    Image.new("RGB", (256, 256), (0, 255, 0)).save(green, "PNG")
+    tiles = write_mbtiles(folder / "my map.mbtiles", [(ZOOM, COLUMN, ROW, green.getvalue())])
+    process = StationProcess(Station.create(folder / "site", SITE))
+    process.command += ["--host", "0.0.0.0", "--tiles", tiles]
+    with process:
+        wait_for("the console", lambda: process.require_running() or "SHA-256" in process.output())
+        process.secure_url = f"https://127.0.0.1:{process.port}/"
+        process.password = (folder / "site/keys/console.password").read_text()
+        yield process
+    assert process.password not in process.output() and "Traceback" not in process.output()
+
+
+def test_off_loopback_the_console_speaks_only_tls(server):
+    trusted = ssl.create_default_context(cadata=Keyring(server.station.folder).certificate)
+    trusted.check_hostname = False
+    with httpx.Client(verify=trusted, trust_env=False, timeout=30) as client:
+        assert client.get(f"{server.secure_url}api/live").status_code == 401
+        with pytest.raises(httpx.TransportError):
+            client.get(server.url)
+
+
+def test_a_browser_logs_in_to_helpful_empty_pages_and_a_tile_lies_where_it_should(
+    server, open_page
+):
+    page = open_page(server.secure_url, ignore_https_errors=True)
+    page.get_by_label("Password").fill(server.password)
+    page.keyboard.press("Enter")
+    page.get_by_text("No drone has been heard yet").wait_for()
+    page.keyboard.press("2")
+    expect(page.get_by_text("No flights yet")).to_be_visible()
+    page.keyboard.press("3")
+    page.get_by_text("© Survey office", exact=True).wait_for()
+    canvas = page.locator(".map canvas")
+
+    def green_box():
+        red, green, _ = Image.open(io.BytesIO(canvas.screenshot())).convert("RGB").split()
+        found = Image.eval(green, lambda level: 255 * (level == 255))
+        found.paste(0, mask=Image.eval(red, lambda level: 255 * (level > 0)))
+        return found.getbbox()
+
+    left, _, _, bottom = wait_for("the tile", green_box)
+    canvas.click(position={"x": left, "y": bottom})
+    picked = [float(each) for each in page.get_by_placeholder("LAT,LON").input_value().split(",")]
+    south = math.degrees(math.atan(math.sinh((ROW / 2**ZOOM - 0.5) * math.tau)))
+    assert picked == pytest.approx([south, (COLUMN / 2**ZOOM - 0.5) * 360], abs=4e-5)
+    plane = bundle(STATIC, "shared/map/plane.js") + 'return modules["shared/map/plane.js"]'
+    for site, *local_m in [(SITE, 31_000, -22_000), (Site(78.2, -179.99), -9000, 4000)]:
+        found = page.evaluate(
+            f"(given) => {{ {plane}.toGeographic(...given) }}",
+            [{"lat": site.lat, "lon": site.lon}, *local_m],
+        )
+        assert found == pytest.approx(site.to_geographic(*local_m), abs=1e-7)
+
+
+def test_pages_may_load_pictures_from_the_tile_host_alone(console_of, station):
+    base_map = BaseMap.open("https://{s}.tiles.example/{z}/{x}/{y}.png?key=1")
+    with console_of(station, base_map=base_map) as console:
+        policy = console.get("/").headers["Content-Security-Policy"]
+    assert "img-src 'self' data: https://a.tiles.example;" in policy
+
+
+def test_what_is_no_base_map_is_refused_with_the_reason(tmp_path):
+    (tmp_path / "text.mbtiles").write_text("not a database")
+    sources = {
+        "https://tiles.example/map.png": "not a tile address",
+        str(tmp_path / "absent.mbtiles"): "not an MBTiles file",
+        str(tmp_path / "text.mbtiles"): "not an MBTiles file",
+        write_mbtiles(tmp_path / "vector.mbtiles", [(1, 0, 0, b"\x1f\x8b")]): "raster",
+    }
+    for source, reason in sources.items():
+        with pytest.raises(PlumegridError, match=reason):
+            BaseMap.open(source)
