@@ -1,0 +1,126 @@
+"""Choosing a model by how it does on later days than it was fitted to."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+
+from ground.calibration.candidates import LEARNT, Candidate
+from ground.calibration.colocation import REFERENCE
+from ground.calibration.periods import DAY_S, Series
+from plumegrid.arrays import Floats, Mask
+from plumegrid.calibration.record import Input, Range, corrected
+from training.workers import Workers
+
+CLEAR_GAIN = 0.05
+"""In RMSE. It must also exceed its standard error over the days."""
+_ROUNDS_FROM = (1 / 2, 2 / 3, 5 / 6)
+"""Each round fits on this share of the rows, and is judged on those up to the next."""
+_ROWS_PER_TERM = 8
+_ROWS_TO_LEARN = 500
+"""Three weeks of hours. With fewer, a free curve follows that month's weather."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    kind: str
+    rmse: float | None
+    """In the channel's unit."""
+    remark: str = ""
+    """Why it was not tried."""
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The days before those that are scored."""
+
+    channel: str
+    required: tuple[str, ...]
+    means: Series
+    midnight_s: float
+
+    def choose(
+        self, candidates: Sequence[Candidate], workers: Workers
+    ) -> tuple[Candidate, list[Trial]]:
+        """The first candidate stands until a later one clearly beats it, and so on."""
+        rounds = self._rounds()
+        remarks = {each: self._obstacle(each, rounds) for each in candidates}
+        tried = [each for each in candidates if not remarks[each]]
+        quick = [each for each in tried if each.kind not in LEARNT]
+        slow = [each for each in tried if each.kind in LEARNT]
+        trial = partial(self._squared_errors, rounds=rounds)
+        squares = dict(zip(quick, map(trial, quick), strict=True))
+        squares |= dict(zip(slow, workers.map(trial, slow, "Learnt model"), strict=True))
+        days = day_numbers(
+            self.means.time_s[np.any([each for _, each in rounds], 0)], self.midnight_s
+        )
+        best = tried[0]
+        for challenger in tried[1:]:
+            if _clearly_better(squares[challenger], squares[best], days):
+                best = challenger
+        rmse = {each: float(np.sqrt(errors.mean())) for each, errors in squares.items()}
+        return best, [Trial(each.kind, rmse.get(each), remarks[each]) for each in candidates]
+
+    def _rounds(self) -> list[tuple[Mask, Mask]]:
+        time_s = self.means.time_s
+        cuts_s = sorted({day_near(time_s, share, self.midnight_s) for share in _ROUNDS_FROM})
+        return [
+            (time_s < start_s, (time_s >= start_s) & (time_s < end_s))
+            for start_s, end_s in itertools.pairwise([*cuts_s, np.inf])
+        ]
+
+    def _obstacle(self, candidate: Candidate, rounds: list[tuple[Mask, Mask]]) -> str:
+        if candidate.kind == "linear":
+            return ""
+        if candidate.kind in LEARNT and len(self.means) < _ROWS_TO_LEARN:
+            return f"needs {_ROWS_TO_LEARN} periods to fit"
+        if candidate.kind == "genetic" and not find_spec("pyoperon"):
+            return "needs the training extra"
+        rows = len(candidate.usable(self.means[rounds[0][0]]))
+        terms = len(candidate.signals) + len(candidate.others)
+        return "too few periods" * (rows < _ROWS_PER_TERM * terms)
+
+    def _squared_errors(self, candidate: Candidate, rounds: list[tuple[Mask, Mask]]) -> Floats:
+        errors = []
+        for earlier, later in rounds:
+            fitted, judged = self.means[earlier], self.means[later]
+            correction = candidate.fit(fitted)
+            inputs = inputs_seen(fitted, self.required)
+            value = corrected(self.channel, correction, inputs, judged.columns)
+            errors.append(value - judged.columns[REFERENCE])
+        return np.concatenate(errors) ** 2
+
+
+def inputs_seen(pairs: Series, required: tuple[str, ...]) -> tuple[Input, ...]:
+    return tuple(
+        Input(name, range_of(column), name in required)
+        for name, column in pairs.columns.items()
+        if name != REFERENCE and np.isfinite(column).any()
+    )
+
+
+def range_of(values: Floats) -> Range:
+    return Range(*np.round(np.nanquantile(values, [0, 0.5, 1]), 6).tolist())
+
+
+def day_numbers(time_s: Floats, midnight_s: float) -> Floats:
+    return (time_s - midnight_s) // DAY_S
+
+
+def day_near(time_s: Floats, share: float, midnight_s: float, after_days: int = 1) -> float:
+    """The midnight that leaves nearest to this share of the rows, and some days, before it."""
+    days, first = np.unique(day_numbers(time_s, midnight_s), return_index=True)
+    nearest = abs(first[after_days:] - share * len(time_s)).argmin()
+    return float(days[after_days + nearest] * DAY_S + midnight_s)
+
+
+def _clearly_better(challenger: Floats, standing: Floats, days: Floats) -> bool:
+    """Errors within one day go together, so days are the sample."""
+    gains = np.bincount(np.unique(days, return_inverse=True)[1], standing - challenger)
+    error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
+    return bool(
+        challenger.mean() < (1 - CLEAR_GAIN) ** 2 * standing.mean() and gains.mean() > error
+    )

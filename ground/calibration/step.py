@@ -1,0 +1,117 @@
+"""A sensor's delay and T90, from its answer to gas that is switched on and off."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.optimize import minimize
+
+from ground.calibration.periods import Series
+from ground.files.joining import span
+from ground.files.times import format_time
+from plumegrid.arrays import Floats
+from plumegrid.channels import CHANNELS
+from plumegrid.errors import PlumegridError
+
+_BASELINE_S = 60.0
+_LONGEST_S = 1800.0
+_FEWEST_BEFORE, _FEWEST_AFTER = 3, 8
+_LEAST_STEP = 5.0
+"""In standard deviations of what the fit leaves."""
+_SETTLED = 1.5
+"""In T90s, by when 97% of the step is done."""
+
+
+@dataclass(frozen=True)
+class Response:
+    """A first-order lag behind a delay, which is how maps take a sensor."""
+
+    switched_s: float
+    delay_s: float
+    t90_s: float
+    elapsed_s: Floats
+    measured: Floats
+    fitted: Floats
+
+
+def responses(
+    record: Series, channel: str, on_s: float, off_s: float | None
+) -> dict[str, Response]:
+    if off_s is not None and off_s <= on_s:
+        raise PlumegridError("--off must come after --on.")
+    found = {"rise": _response(record, channel, on_s, _BASELINE_S, (off_s or math.inf) - on_s)}
+    if off_s is not None:
+        rise = found["rise"]
+        level_s = max(
+            off_s - on_s - rise.delay_s - 2 * rise.t90_s, _FEWEST_BEFORE * record.period_s
+        )
+        found["fall"] = _response(record, channel, off_s, min(level_s, _BASELINE_S), math.inf)
+    return found
+
+
+def configuration(channel: str, found: dict[str, Response]) -> str:
+    """A plume is entered as often as it is left, so the mean of rise and fall."""
+    t90_s, delay_s = np.mean([(each.t90_s, each.delay_s) for each in found.values()], axis=0)
+    return f"t90_s = {{ {channel} = {t90_s:.1f} }}\ndelay_s = {delay_s:.1f}"
+
+
+def draw(channel: str, found: dict[str, Response]) -> Figure:
+    figure = Figure(figsize=(5 * len(found), 4), dpi=110, layout="constrained")
+    for column, (name, each) in enumerate(found.items(), 1):
+        axes = figure.add_subplot(1, len(found), column)
+        axes.plot(each.elapsed_s, each.measured, ".", color="0.5", markersize=3, label="Measured")
+        axes.plot(each.elapsed_s, each.fitted, color="#0072b2", label="Fitted")
+        axes.axvspan(each.delay_s, each.delay_s + each.t90_s, color="0.92", zorder=0, label="T90")
+        axes.set_title(f"{name.capitalize()}: delay {each.delay_s:.1f} s, T90 {each.t90_s:.1f} s")
+        axes.set_xlabel(f"Seconds from {format_time(each.switched_s)}")
+        axes.set_ylabel(f"{CHANNELS[channel].label}, {CHANNELS[channel].unit}")
+        axes.legend()
+    return figure
+
+
+def _response(
+    record: Series, channel: str, switched_s: float, before_s: float, after_s: float
+) -> Response:
+    elapsed_s = record.time_s - switched_s
+    rows = (elapsed_s >= -before_s) & (elapsed_s <= min(after_s, _LONGEST_S))
+    elapsed_s, measured = elapsed_s[rows], record.columns[channel][rows]
+    at = format_time(switched_s)
+    if (elapsed_s <= 0).sum() < _FEWEST_BEFORE or (elapsed_s > 0).sum() < _FEWEST_AFTER:
+        raise PlumegridError(
+            f"There are too few readings just before and after {at}. The sound ones run from"
+            f" {span(record.time_s)}: check the time and its zone."
+        )
+    delay_s, t90_s = _best_lag(elapsed_s, measured)
+    fitted = _curve(elapsed_s, measured, delay_s, t90_s)
+    if np.ptp(fitted) <= _LEAST_STEP * np.std(measured - fitted) or not np.ptp(measured):
+        raise PlumegridError(
+            f"No single step stands out from the noise after {at}. Check the time, give --off if"
+            " the gas was switched off again, or use more gas."
+        )
+    if delay_s + _SETTLED * t90_s > elapsed_s[-1]:
+        raise PlumegridError(
+            f"The sensor had not settled {elapsed_s[-1]:.0f} s after {at}. Wait longer next time."
+        )
+    return Response(switched_s, delay_s, t90_s, elapsed_s, measured, fitted)
+
+
+def _best_lag(elapsed_s: Floats, measured: Floats) -> tuple[float, float]:
+    def misfit(lag_s: Floats) -> float:
+        return float(np.var(measured - _curve(elapsed_s, measured, *lag_s)))
+
+    longest_s = elapsed_s[-1]
+    sizes_s = np.geomspace(0.1, longest_s / 2, 16)
+    start = min(
+        (np.array([delay_s, t90_s]) for delay_s in sizes_s for t90_s in sizes_s), key=misfit
+    )
+    bounds = [(0, longest_s), (0.01, 10 * longest_s)]
+    delay_s, t90_s = minimize(misfit, start, method="Nelder-Mead", bounds=bounds).x
+    return float(delay_s), float(t90_s)
+
+
+def _curve(elapsed_s: Floats, measured: Floats, delay_s: float, t90_s: float) -> Floats:
+    """With the levels before and after that fit best."""
+    done = 1 - 10 ** (-np.maximum(elapsed_s - delay_s, 0) / t90_s)
+    design = np.column_stack([np.ones(len(done)), done])
+    return np.asarray(design @ np.linalg.lstsq(design, measured)[0])

@@ -1,0 +1,86 @@
+"""Putting saved calibrations to use: in a station, or on plain files."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ground.calibration.colocation import sensors_named, without_codes
+from ground.files.account import listed
+from ground.sources import ReadOptions, Source, load
+from ground.station import Station
+from plumegrid.calibration.applying import calibrated
+from plumegrid.calibration.record import WEATHER, Calibration, Entry, Sensor
+from plumegrid.channels import CHANNELS
+from plumegrid.errors import PlumegridError
+from plumegrid.readings import Flag, Readings
+
+
+def entry_for(
+    station: Station,
+    calibration: Calibration,
+    sensor: str | None,
+    since_s: float | None,
+    until_s: float | None,
+) -> Entry:
+    """By default it holds from the start of its co-location."""
+    owner = calibration.sensor
+    if sensor or not (owner.drone or owner.serial):
+        owner = _owner(calibration, station.raw_readings(), sensor)
+        if owner == Sensor():
+            raise PlumegridError(
+                "The station's rows from files name no sensor, so they may be any instrument's."
+                " Give --sensor, or use `calibration apply` on the files and import the result."
+            )
+    return Entry(calibration, owner, calibration.first_s if since_s is None else since_s, until_s)
+
+
+def apply_to_files(
+    calibration: Calibration, paths: Sequence[Path], sensor: str | None, read: ReadOptions
+) -> tuple[Source, Entry]:
+    """All that sensor's rows are calibrated, whatever their dates."""
+    needs = calibration.correction.needs
+    raw = tuple(sorted(needs - CHANNELS.keys()))
+    source = load(paths, replace(read, raw_columns=raw))
+    readings = without_codes(source.readings, calibration.channel)
+    if lacking := sorted(name for name in needs if np.isnan(readings.column(name)).all()):
+        unit = "=HEADER" if set(lacking) <= {*WEATHER} else "=HEADER:UNIT"
+        raise PlumegridError(
+            f"This calibration needs {listed(lacking)}. Name it with --column {lacking[0]}{unit}."
+        )
+    if calibration.simulated and not readings.flagged(Flag.SIMULATED).any():
+        raise PlumegridError(
+            "This calibration was made from simulated readings, and these are not."
+        )
+    entry = Entry(calibration, _owner(calibration, readings, sensor), -math.inf)
+    return replace(source, readings=calibrated(readings, [entry])), entry
+
+
+def _owner(calibration: Calibration, readings: Readings, named: str | None) -> Sensor:
+    """Which of these readings' sensors it is for. The user can say so where a record did not."""
+    signals = [each.name for each in calibration.inputs if each.required]
+    measuring = np.all([np.isfinite(readings.column(name)) for name in signals], axis=0)
+    instruments = [readings.instruments[i] for i in np.unique(readings.instrument[measuring])]
+    sensors, own = list(dict.fromkeys(map(Sensor.of, instruments))), calibration.sensor
+    if not sensors:
+        raise PlumegridError(f"No sensor there has given {listed(signals)} yet.")
+    if not named and any(map(own.matches, instruments)):
+        return own
+    if not named and sensors == [Sensor()]:
+        return sensors[0]
+    if not named:
+        raise PlumegridError(
+            f"Calibration {calibration.id} was made for: {own}. If that is one of"
+            f" {listed(map(str, sensors))}, say which with --sensor."
+        )
+    first, *others = sensors_named(sensors, named)
+    if others and not (first.serial and all(each.serial == first.serial for each in others)):
+        raise PlumegridError(
+            f"{named!r} could be {listed(map(str, [first, *others]))}. Give DRONE/NAME or a serial."
+        )
+    other_unit = own.serial and first.serial and own.serial != first.serial
+    if other_unit or (own.model and first.model and own.model != first.model):
+        raise PlumegridError(f"Calibration {calibration.id} is for {own}, and {first} is another.")
+    return first
