@@ -13,12 +13,13 @@ from ground.station import Station
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly, hourly_means
 from plumegrid.readings import Readings
-from plumegrid.site import DEFAULT_CELL_M, Site
+from plumegrid.site import DEFAULT_CELL_M, Site, distance_m
 
-__all__ = ["ReadOptions", "Source", "load"]
+__all__ = ["NO_OPTIONS", "ReadOptions", "Source", "load"]
+
+NO_OPTIONS = ReadOptions()
 
 _SAMPLE_ROWS = 200_000
-_METRES_PER_DEGREE = 111_000
 _TOP_SPEED_M_S = 60
 _LONGEST_STEP_S = 300
 
@@ -58,7 +59,7 @@ def load(paths: Sequence[Path], options: ReadOptions | None = None) -> Source:
     """The readings of station folders, files and folders of files, in time order."""
     if not paths:
         raise PlumegridError("Give a station folder, or at least one file.")
-    options = options or ReadOptions()
+    options = options or NO_OPTIONS
     stations = [Station.open(path) for path in dict.fromkeys(paths) if Station.exists(path)]
     files = files_in([path for path in paths if not Station.exists(path)], options)
     readings = _in_time_order(
@@ -89,8 +90,8 @@ def _in_time_order(parts: list[Readings]) -> Readings:
 def _travels(readings: Readings) -> bool:
     """Whether each instrument's changes of position are steps that a vehicle could make."""
     rows = readings[np.lexsort((readings.time_s, readings.instrument))]
-    east_deg = np.diff(rows.lon) * np.cos(np.radians(rows.lat[1:]))
-    step_m = np.hypot(np.diff(rows.lat), east_deg) * _METRES_PER_DEGREE
+    lat, lon = rows.lat.tolist(), rows.lon.tolist()
+    step_m = np.fromiter(map(distance_m, lat, lon, lat[1:], lon[1:]), float)
     moved = (step_m > 0) & (np.diff(rows.instrument) == 0)
     step_m, step_s = step_m[moved], np.diff(rows.time_s)[moved]
     possible = (step_s <= _LONGEST_STEP_S) & (step_m <= _TOP_SPEED_M_S * (step_s + 0.5))

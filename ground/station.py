@@ -1,11 +1,11 @@
 """A station folder: one site, and everything that was measured and learnt there."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import msgspec
-import numpy as np
 
 from ground.store.calibrations import Calibrations
 from ground.store.database import Database
@@ -13,6 +13,7 @@ from ground.store.flights import FlightIndex
 from ground.store.logbook import Logbook
 from ground.store.records import RecordStore
 from ground.store.tables import TableStore
+from ground.store.timeline import joined, windows
 from plumegrid.calibration.ambient import LOOKBACK_S
 from plumegrid.calibration.applying import calibrated
 from plumegrid.errors import PlumegridError
@@ -61,7 +62,11 @@ class Station:
             )
         settings = read_settings(folder / _SETTINGS_FILE, _Settings)
         database = Database(folder / _STORE_FILE)
-        stores = RecordStore(database), TableStore(database), FlightIndex(database)
+        stores = (
+            RecordStore(database, folder / "cache"),
+            TableStore(database),
+            FlightIndex(database),
+        )
         edits = Logbook(database), Calibrations(folder, database)
         return cls(folder, settings.site, settings.simulated, *stores, *edits)
 
@@ -87,15 +92,27 @@ class Station:
 
     def readings(self, since_s: float | None = None, until_s: float | None = None) -> Readings:
         """Calibrated, and otherwise as `raw_readings`."""
-        # The first readings may need a humidity from just before them.
-        raw = self.raw_readings(None if since_s is None else since_s - LOOKBACK_S, until_s)
-        readings = calibrated(raw, self.calibrations.ledger().in_force)
-        return readings if since_s is None else readings[np.searchsorted(raw.time_s, since_s) :]
+        return joined(self.windows(since_s, until_s))
 
     def raw_readings(self, since_s: float | None = None, until_s: float | None = None) -> Readings:
         """Flagged ones included, in time order. Those with no time come last, if not limited."""
-        parts = [*self.records.read(since_s, until_s), *self.tables.read(since_s, until_s)]
-        return self.logbook.mark_excluded(Readings.concatenate(parts).in_time_order())
+        return joined(self._raw_windows(since_s, until_s))
+
+    def windows(
+        self, since_s: float | None = None, until_s: float | None = None
+    ) -> Iterator[Readings]:
+        """As `readings`, some rows at a time."""
+        entries = self.calibrations.ledger().in_force
+        # The first readings of each window may need a humidity from just before them.
+        before = joined([]) if since_s is None else self.raw_readings(since_s - LOOKBACK_S, since_s)
+        for window in self._raw_windows(since_s, until_s):
+            raw = joined([before, window])
+            yield calibrated(raw, entries)[len(before) :]
+            before = raw.between(raw.time_s[-1] - LOOKBACK_S, None)
+
+    def _raw_windows(self, since_s: float | None, until_s: float | None) -> Iterator[Readings]:
+        pieces = [*self.records.pieces(since_s, until_s), *self.tables.pieces(since_s, until_s)]
+        return map(self.logbook.mark_excluded, windows(pieces))
 
     def for_models(self, readings: Readings) -> Readings:
         """The valid ones, and on a real site none from a rehearsal."""
@@ -109,4 +126,4 @@ class Station:
 
     def add_table(self, readings: Readings, name: str) -> int:
         """Stores the rows that the station does not hold yet, all or none, and counts them."""
-        return self.tables.add(readings, name, held=self.raw_readings)
+        return self.tables.add(readings, name, held=self._raw_windows)

@@ -5,7 +5,7 @@ from pathlib import Path
 from ground.files.output import check_output
 from ground.files.times import parse_zone
 from ground.indices import index_table
-from ground.sources import ReadOptions, load
+from ground.sources import NO_OPTIONS, ReadOptions, load
 from plumegrid.aqi import Standard
 from plumegrid.site import DEFAULT_CELL_M
 
@@ -16,7 +16,7 @@ def aqi(
     out: Path,
     daily: bool = False,
     cell: float = DEFAULT_CELL_M,
-    options: ReadOptions | None = None,
+    options: ReadOptions = NO_OPTIONS,
 ) -> None:
     """Work out the air quality index for each place and hour.
 
@@ -33,7 +33,7 @@ def aqi(
     cell
         The size of a cell in metres, for flights that come from files.
     """
-    zone = parse_zone(options.tz) if options and options.tz else None
+    zone = parse_zone(options.tz) if options.tz else None
     source = load(sources, options)
     check_output(out, source.inputs)
     table = index_table(source, standard, zone=zone, daily=daily, cell_m=cell)

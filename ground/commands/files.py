@@ -5,10 +5,10 @@ from pathlib import Path
 from ground.files import write_table
 from ground.files.account import counted
 from ground.files.output import check_output
-from ground.sources import ReadOptions, load
+from ground.sources import NO_OPTIONS, ReadOptions, load
 
 
-def convert(*files: Path, out: Path, options: ReadOptions | None = None) -> None:
+def convert(*files: Path, out: Path, options: ReadOptions = NO_OPTIONS) -> None:
     """Turn files into the readings table.
 
     Parameters

@@ -3,21 +3,20 @@
 import sys
 from pathlib import Path
 
-from ground.files import write_table
+from ground.files.account import counted
 from ground.files.output import check_output
-from ground.sources import ReadOptions, load
+from ground.files.writer import write_windows
+from ground.sources import NO_OPTIONS, ReadOptions, load
 from ground.station import Station
 from ground.store.card import import_logs, log_files
 from plumegrid.errors import PlumegridError
-
-_NO_OPTIONS = ReadOptions()
 
 
 def import_files(
     folder: Path,
     /,
     *files: Path,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
 ) -> None:
     """Add files or an onboard log to a station. What it holds already is not added again.
 
@@ -58,6 +57,5 @@ def export(folder: Path, /, *, out: Path) -> None:
     """
     station = Station.open(folder)
     check_output(out, station.files)
-    readings = station.readings()
-    write_table(readings, out)
-    print(f"Wrote {len(readings):,} rows to {out}.")
+    rows = write_windows(station.windows, out)
+    print(f"Wrote {counted(rows, 'row')} to {out}.")

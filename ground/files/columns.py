@@ -21,14 +21,15 @@ _SAMPLE = 200
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
-def read_columns(path: Path) -> pd.DataFrame:
+def read_columns(path: Path, known_rows: int | None = None) -> pd.DataFrame:
     """A column is float64 if every cell is a number or says that it is missing, and else text.
 
     Columns without a header are named by their place, from "1". Empty rows are dropped, except
-    between the values of a single column, where they are missing values.
+    between the values of a single column, where they are missing values. Rows after
+    `known_rows` are only counted, empty ones at the end too, and come back as missing.
     """
     with blaming(Path(path)):
-        table = plain_table(Path(path))
+        table = plain_table(Path(path), known_rows)
         chunks: list[list[pa.Array]] = [[] for _ in table.headers]
         rows = 0
         for batch in table.batches:
@@ -40,11 +41,14 @@ def read_columns(path: Path) -> pd.DataFrame:
         if not kept.any():
             raise PlumegridError("It has a header, but no rows of data.")
         texts = texts if kept.all() else {name: text.filter(kept) for name, text in texts.items()}
+        if known_rows:
+            texts = {name: text[:known_rows] for name, text in texts.items()}
         marks = {name: _mark(text) for name, text in texts.items()}
         shown = set(marks.values()) - {None}
         common = shown.pop() if len(shown) == 1 else {";": ","}.get(table.separator)
         columns = {name: _typed(name, text, marks[name] or common) for name, text in texts.items()}
-    return pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns, copy=False)
+    return frame.reindex(range(kept.sum() + kept[::-1].argmax())) if known_rows else frame
 
 
 def numbers(frame: pd.DataFrame, name: str, path: Path) -> Floats:

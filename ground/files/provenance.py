@@ -10,6 +10,7 @@ from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Instrument, Readings
 
 INSTRUMENT_COLUMNS = ("sensor", "sensor_model", "drone", "t90_s", "delay_s", "sensor_serial")
+COLUMNS = ("flags", "flight", *INSTRUMENT_COLUMNS)
 FILLED = "filled"
 """The column that names, in each row, the channels whose values are estimates."""
 
@@ -17,20 +18,28 @@ _FLAGS = {str(flag.name).lower(): flag for flag in Flag}
 _FORMULA = re.compile(r"\s*[=+\-@']|[\t\r]")
 
 
-def as_columns(readings: Readings) -> dict[str, Ints | tuple[Sequence[str], Ints]]:
-    """`flags` always, as it marks a table as Plumegrid's own; the rest where they say something."""
+def as_columns(
+    readings: Readings, names: Sequence[str] = ()
+) -> dict[str, Ints | tuple[Sequence[str], Ints]]:
+    """These, or else the telling ones. Text is its labels, and for each row an index into them."""
+    present = np.flatnonzero(np.bincount(readings.flags))
     spelled = [
-        " ".join(name for name, flag in _FLAGS.items() if bits & flag)
-        for bits in range(int(readings.flags.max(initial=0)) + 1)
+        " ".join(name for name, flag in _FLAGS.items() if bits & flag) for bits in present.tolist()
     ]
-    columns: dict[str, Ints | tuple[Sequence[str], Ints]] = {"flags": (spelled, readings.flags)}
-    if readings.flight.any():
-        columns["flight"] = readings.flight
     described = zip(*map(_describe, readings.instruments), strict=True)
-    for name, labels in zip(INSTRUMENT_COLUMNS, described, strict=False):
-        if any(labels):
-            columns[name] = labels, readings.instrument
-    return columns
+    columns: list[Ints | tuple[Sequence[str], Ints]] = [
+        (spelled, np.searchsorted(present, readings.flags)),
+        readings.flight,
+        *((labels, readings.instrument) for labels in described),
+    ]
+    return {name: columns[COLUMNS.index(name)] for name in names or telling_columns(readings)}
+
+
+def telling_columns(readings: Readings) -> list[str]:
+    """`flags` always, as it marks a table as Plumegrid's own; the rest where they say something."""
+    described = zip(*map(_describe, readings.instruments), strict=True)
+    tells = True, readings.flight.any(), *map(any, described)
+    return [name for name, is_telling in zip(COLUMNS, tells, strict=False) if is_telling]
 
 
 def parse_flags(labels: Sequence[str]) -> Ints | None:

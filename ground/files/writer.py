@@ -1,7 +1,8 @@
 """Writing CSV: the readings table, and any other result that has a row for each time and place."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,50 +22,65 @@ Labels = tuple[Sequence[str], Ints]
 
 
 @dataclass(frozen=True)
-class Times:
+class _Times:
     time_s: Floats
+    unit: str
+    """One for the whole column, as `pandas.to_datetime` expects."""
 
 
-Cells = Floats | Ints | Labels | Times
+Cells = Floats | Ints | Labels | _Times
 
 _BATCH_ROWS = 100_000
+_TICKS_PER_S = {"s": 1, "ms": 1000, "us": 1_000_000}
 
 
 def write_table(readings: Readings, path: Path) -> None:
     """Writes the readings table, which reads back as the same readings."""
-    columns: dict[str, Cells] = {"lat": readings.lat, "lon": readings.lon}
-    if np.isfinite(readings.alt_m).any():
-        columns["alt_m"] = readings.alt_m
-    known = [name for name in CHANNELS if name in readings.values]
-    columns |= {name: readings.values[name] for name in (*known, *readings.values)}
-    write_csv(readings.time_s, columns | provenance.as_columns(readings), path)
+    starts = range(0, max(len(readings), 1), _BATCH_ROWS)
+    write_windows(lambda: (readings[start : start + _BATCH_ROWS] for start in starts), path)
+
+
+def write_windows(windows: Callable[[], Iterable[Readings]], path: Path) -> int:
+    """Writes the readings table from its parts, and counts the rows.
+
+    It goes through them twice, as the header must name whatever any of them holds.
+    """
+    check_csv_name(path)
+    needs: dict[str, None] = {}
+    units, rows = {"s"}, 0
+    for window in windows():
+        needs |= dict.fromkeys(_columns_needed(window))
+        units.add(_coarsest_unit(window.time_s))
+        rows += len(window)
+    unit = max(units, key=_TICKS_PER_S.__getitem__)
+    first, last = ("time", "lat", "lon", "alt_m", *CHANNELS), provenance.COLUMNS
+    needs |= dict.fromkeys(("time", "lat", "lon", "flags"))
+    names = [each for each in (*first, *needs) if each in needs and each not in last]
+    names = list(dict.fromkeys([*names, *(each for each in last if each in needs)]))
+
+    def columns_of(window: Readings) -> list[Cells]:
+        is_finer = _TICKS_PER_S[_coarsest_unit(window.time_s)] > _TICKS_PER_S[unit]
+        if is_finer or not needs.keys() >= {*_columns_needed(window)}:
+            raise PlumegridError("Readings of a new kind arrived meanwhile. Run the command again.")
+        columns: dict[str, Cells] = {
+            **{"time": _Times(window.time_s, unit), "lat": window.lat, "lon": window.lon},
+            **{"alt_m": window.alt_m, **provenance.as_columns(window, provenance.COLUMNS)},
+        }
+        return [columns[name] if name in columns else window.column(name) for name in names]
+
+    return _write(names, map(columns_of, windows()), rows, path)
 
 
 def write_csv(time_s: Floats, columns: Mapping[str, Cells], path: Path) -> None:
     """Writes `time` in UTC, then the columns."""
-    write_cells({"time": Times(time_s), **columns}, path)
+    write_cells({"time": _Times(time_s, _coarsest_unit(time_s)), **columns}, path)
 
 
 def write_cells(columns: Mapping[str, Cells], path: Path) -> None:
     """NaN is left empty, and `.gz` is compressed."""
     check_csv_name(path)
-    lengths, spellers = zip(*map(_speller, columns.values()), strict=True)
-    (count,) = set(lengths)
-    # An empty line would be no row to most readers.
-    empty = '""' if len(columns) == 1 else ""
-    with replacing(path) as draft, draft.open("wb") as file:
-        compression = "gzip" if path.suffix.lower() == ".gz" else None
-        with pa.output_stream(file, compression=compression) as stream:
-            stream.write((",".join(map(_as_text, columns)) + "\n").encode())
-            for start in range(0, count, _BATCH_ROWS):
-                say(f"Writing {path.name}: {start / count:.0%}")
-                cells = [spell(slice(start, start + _BATCH_ROWS)) for spell in spellers]
-                lines = pc.binary_join_element_wise(
-                    *cells, ",", null_handling="replace", null_replacement=empty
-                )
-                text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
-                stream.write(text[0].as_buffer())
-                stream.write(b"\n")
+    cells = list(columns.values())
+    _write(list(columns), [cells], _speller(cells[0])[0], path)
 
 
 def check_csv_name(path: Path) -> None:
@@ -72,27 +88,56 @@ def check_csv_name(path: Path) -> None:
         raise PlumegridError(f"The table is written as CSV, so {path.name} should end in .csv.")
 
 
+def _columns_needed(readings: Readings) -> list[str]:
+    heights = ["alt_m"] if np.isfinite(readings.alt_m).any() else []
+    return [*heights, *readings.values, *provenance.telling_columns(readings)]
+
+
+def _write(names: list[str], parts: Iterable[list[Cells]], expected_rows: int, path: Path) -> int:
+    rows = 0
+    with replacing(path) as draft, draft.open("wb") as file:
+        compression = "gzip" if path.suffix.lower() == ".gz" else None
+        with pa.output_stream(file, compression=compression) as stream:
+            stream.write((",".join(map(_as_text, names)) + "\n").encode())
+            for lines in chain.from_iterable(map(_lines, parts)):
+                say(f"Writing {path.name}: {rows / max(expected_rows, 1):.0%}")
+                text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+                stream.write(text[0].as_buffer())
+                stream.write(b"\n")
+                rows += len(lines)
+    return rows
+
+
+def _lines(columns: list[Cells]) -> Iterator[pa.Array]:
+    lengths, spellers = zip(*map(_speller, columns), strict=True)
+    (count,) = set(lengths)
+    empty = '""' if len(columns) == 1 else ""  # An empty line would be no row to most readers.
+    for start in range(0, count, _BATCH_ROWS):
+        cells = [spell(slice(start, start + _BATCH_ROWS)) for spell in spellers]
+        yield pc.binary_join_element_wise(
+            *cells, ",", null_handling="replace", null_replacement=empty
+        )
+
+
 def _speller(column: Cells) -> tuple[int, Callable[[slice], pa.Array]]:
     """A column's length, and what gives some of its rows as text."""
-    if isinstance(column, Times):
-        unit = _coarsest_unit(column.time_s)
-        return len(column.time_s), lambda rows: _iso_times(column.time_s[rows], *unit)
+    if isinstance(column, _Times):
+        return len(column.time_s), lambda rows: _iso_times(column.time_s[rows], column.unit)
     if isinstance(column, tuple):
         labels = pa.array([_as_text(label) or None for label in column[0]], pa.string())
         return len(column[1]), lambda rows: labels.take(column[1][rows])
     return len(column), lambda rows: _numbers(column[rows])
 
 
-def _coarsest_unit(time_s: Floats) -> tuple[str, int]:
-    """One precision for the whole column, as `pandas.to_datetime` expects."""
+def _coarsest_unit(time_s: Floats) -> str:
     microseconds = np.rint(time_s[np.isfinite(time_s)] * 1e6).astype(np.int64)
     if (microseconds % 1000).any():
-        return "us", 1_000_000
-    return ("ms", 1000) if (microseconds % 1_000_000).any() else ("s", 1)
+        return "us"
+    return "ms" if (microseconds % 1_000_000).any() else "s"
 
 
-def _iso_times(time_s: Floats, unit: str, per_second: int) -> pa.Array:
-    ticks = np.rint(np.nan_to_num(time_s) * per_second).astype(np.int64)
+def _iso_times(time_s: Floats, unit: str) -> pa.Array:
+    ticks = np.rint(np.nan_to_num(time_s) * _TICKS_PER_S[unit]).astype(np.int64)
     text = pa.array(ticks, pa.timestamp(unit), mask=np.isnan(time_s)).cast(pa.string())
     return pc.binary_join_element_wise(pc.binary_replace_slice(text, 10, 11, "T"), "Z", "")
 

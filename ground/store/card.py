@@ -1,12 +1,16 @@
 """Importing a drone's own log, from its SD card."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from ground.store.records import Delivery, RecordStore
 from plumegrid.errors import PlumegridError
 from plumegrid.logfile import SUFFIX, read_log, site_folder
+from plumegrid.progress import say
+from plumegrid.records import Batch, Lane
 from plumegrid.site import Site
 
 
@@ -37,11 +41,33 @@ def import_logs(store: RecordStore, files: Sequence[Path]) -> CardImport:
     result = CardImport()
 
     def deliveries() -> Iterator[Delivery]:
-        for contents in map(read_log, files):
+        for done, path in enumerate(files):
+            say(f"Importing log file {done + 1:,} of {len(files):,}")
+            contents = read_log(path)
             result.damaged_bytes += contents.damaged_bytes
-            for drone, batch in contents.batches:
+            for drone, batch in _joined(contents.batches):
                 result.records += len(batch.records)
-                yield Delivery.checked(drone, batch)
+                try:
+                    delivery = Delivery.checked(drone, batch)
+                except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                    raise PlumegridError(
+                        f"{path} holds a record that this Plumegrid cannot read ({error}). Upgrade"
+                        " it, or import the other files without this one."
+                    ) from None
+                yield delivery
 
     result.added = store.add(deliveries())
     return result
+
+
+def _joined(batches: Iterable[tuple[str, Batch]]) -> list[tuple[str, Batch]]:
+    """A drone logs a few records at a time, and storing costs as much for few as for many."""
+    runs: list[tuple[str, Batch]] = []
+    continued: dict[tuple[str, int, Lane, int], Batch] = {}
+    for drone, batch in batches:
+        if run := continued.pop((drone, batch.boot, batch.lane, batch.first), None):
+            run.records.extend(batch.records)
+        else:
+            runs.append((drone, run := batch))
+        continued[drone, run.boot, run.lane, run.first + len(run.records)] = run
+    return runs

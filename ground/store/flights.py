@@ -9,13 +9,14 @@ from operator import attrgetter
 import numpy as np
 
 from ground.store.database import Database
-from plumegrid.arrays import Ints
+from plumegrid.arrays import Ints, Mask
 from plumegrid.readings import Flag, Readings
 from plumegrid.records import Reading
 
 _LONGEST_PAUSE_S, _LONGEST_UNNUMBERED_PAUSE_S = 600, 120
 _LONGEST_FLIGHT_S = 12 * 3600
 _LEAST_POSITIONS = 3
+_ROWS_AT_ONCE = 500_000
 _SILENCE_S = 60
 """A drone that fell silent in the air is taken to be down after this long."""
 _COLUMNS = "id, drone, number, source, start_s, end_s, flags, revision"
@@ -52,10 +53,8 @@ class FlightIndex:
                 self._extend(drone, number, 0, "", span_s, readings[0].flags)
         return last_ms
 
-    def add_imported(self, table: Readings, new_rows: Ints, source: str) -> None:
+    def add_imported(self, table: Readings, is_new: Mask, source: str) -> None:
         """Files may reuse flight numbers or have none, so a long pause also parts two flights."""
-        is_new = np.zeros(len(table), bool)
-        is_new[new_rows] = True
         for rows in flown_rows(table):
             if is_new[rows].any():
                 first = rows[0]
@@ -92,8 +91,8 @@ class FlightIndex:
     def _part(self, drone: str, number: int, span_s: tuple[float, float]) -> int:
         """That of the flight which these rows overlap, as when each sensor has its own file."""
         part = self._database.scalar(
-            "SELECT part FROM flights WHERE (drone, number) = (?, ?)"
-            " AND end_s >= ? AND start_s <= ?",
+            "SELECT part FROM (SELECT part, start_s FROM flights WHERE (drone, number) = (?, ?)"
+            " AND end_s >= ? ORDER BY end_s LIMIT 1) WHERE start_s <= ?",
             *(drone, number, *span_s),
         )
         return round(span_s[0] * 1e3) if part is None else int(part)
@@ -132,15 +131,18 @@ def flown_rows(table: Readings) -> Iterator[Ints]:
 def _runs(table: Readings) -> Iterator[Ints]:
     """The rows of each drone and flight number between pauses, from a table in time order."""
     drones = np.unique([each.drone for each in table.instruments], return_inverse=True)[1]
-    timed = np.flatnonzero(np.isfinite(table.time_s))
-    key = (drones[table.instrument[timed]] << 32) + table.flight[timed]
-    order = np.argsort(key, kind="stable")
-    rows = timed[order]
-    pause_s = np.where(table.flight[rows[1:]], _LONGEST_PAUSE_S, _LONGEST_UNNUMBERED_PAUSE_S)
-    breaks = (np.diff(key[order]) != 0) | (np.diff(table.time_s[rows]) > pause_s)
-    for start, end in itertools.pairwise([0, *(np.flatnonzero(breaks) + 1), len(rows)]):
-        if end - start >= _LEAST_POSITIONS:
-            yield rows[start:end]
+    timed = int(np.searchsorted(table.time_s, np.inf))
+    drone, flight = drones.astype(np.int32)[table.instrument[:timed]], table.flight[:timed]
+    rows = np.lexsort((flight, drone))
+    breaks = [np.array([0, timed])]
+    for start in range(0, timed, _ROWS_AT_ONCE):
+        some = rows[start : start + _ROWS_AT_ONCE + 1]
+        pause_s = np.where(flight[some[1:]], _LONGEST_PAUSE_S, _LONGEST_UNNUMBERED_PAUSE_S)
+        differs = (np.diff(drone[some]) != 0) | (np.diff(flight[some]) != 0)
+        breaks.append(start + 1 + np.flatnonzero(differs | (np.diff(table.time_s[some]) > pause_s)))
+    edges = np.sort(np.concatenate(breaks))
+    for at in np.flatnonzero(np.diff(edges) >= _LEAST_POSITIONS):
+        yield rows[edges[at] : edges[at + 1]]
 
 
 def _moves(table: Readings, rows: Ints) -> bool:

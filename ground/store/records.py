@@ -3,20 +3,19 @@
 import itertools
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
-import numpy as np
 
+from ground.store.boots import StoredBoot, span_ms
 from ground.store.database import Database
 from ground.store.flights import FlightIndex
+from ground.store.timeline import Piece
 from plumegrid.link.messages import Layer
-from plumegrid.readings import Instrument, Readings
-from plumegrid.records import Batch, Boot, Lane, Picture, Reading, encode, to_readings
+from plumegrid.records import Batch, Boot, Lane, Picture, Reading, encode
 
 _TABLES = {Lane.READINGS: "readings", Lane.PICTURES: "pictures"}
-_ROWS_AT_ONCE = 100_000
-_FOREVER_MS = 2**62
 _LAYER_HOURS = 200
 """A week of flights to score, and the day before it in which they were forecast."""
 _decode_boot = msgspec.msgpack.Decoder(Boot).decode
@@ -46,8 +45,8 @@ class Delivery:
 
 
 class RecordStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, cache: Path) -> None:
+        self._database, self._cache = database, cache
         self._flights = FlightIndex(database)
         self.transaction = database.transaction
 
@@ -56,25 +55,19 @@ class RecordStore:
         with self.transaction():
             return sum(map(self._add, deliveries))
 
-    def read(self, since_s: float | None, until_s: float | None) -> Iterator[Readings]:
-        for boot_id, drone, bodies in self._select(Lane.READINGS, since_s, until_s):
-            instruments, offset_ms = self._instruments(boot_id), self._gps_offset_ms(boot_id)
-            while rows := list(map(_decode_reading, itertools.islice(bodies, _ROWS_AT_ONCE))):
-                readings = to_readings(rows, instruments, drone)
-                if np.isnan(readings.time_s).any():
-                    # Taken before the drone knew the time, on the same clock as those after.
-                    clock_s = (np.array([row.clock_ms for row in rows]) + offset_ms) / 1e3
-                    time_s = np.where(np.isnan(readings.time_s), clock_s, readings.time_s)
-                    readings = replace(readings, time_s=time_s).between(since_s, until_s)
-                yield readings
-
-    def instruments(self, boot: int) -> list[Instrument]:
-        """Empty until that run's first record has arrived."""
-        return self._instruments(self._database.scalar("SELECT id FROM boots WHERE boot = ?", boot))
+    def pieces(self, since_s: float | None, until_s: float | None) -> Iterator[Piece]:
+        for boot_id, drone in self._boots(since_s, until_s):
+            boot = StoredBoot(self._database, self._cache, boot_id, drone)
+            yield from boot.pieces(since_s, until_s)
 
     def pictures(self, since_s: float | None, until_s: float | None) -> Iterator[Picture]:
-        for _, _, bodies in self._select(Lane.PICTURES, since_s, until_s):
-            yield from map(_decode_picture, bodies)
+        for boot_id, _ in self._boots(since_s, until_s):
+            rows = self._database.query(
+                "SELECT body FROM pictures WHERE boot_id = ?"
+                " AND (time_ms IS NULL OR (time_ms >= ? AND time_ms < ?)) ORDER BY seq",
+                *(boot_id, *span_ms(since_s, until_s)),
+            )
+            yield from (_decode_picture(body) for (body,) in rows)
 
     def latest_picture(self, drone: str, boot: int) -> Picture | None:
         body = self._database.scalar(
@@ -164,39 +157,10 @@ class RecordStore:
                 )
         return added
 
-    def _select(
-        self, lane: Lane, since_s: float | None, until_s: float | None
-    ) -> Iterator[tuple[int, str, Iterator[bytes]]]:
-        """Each boot's records in order, without its boot record."""
-        limits = (
-            0 if since_s is None else since_s * 1e3,
-            _FOREVER_MS if until_s is None else until_s * 1e3,
-            since_s is None and until_s is None,
-        )
+    def _boots(self, since_s: float | None, until_s: float | None) -> list[tuple[int, str]]:
         boots = self._database.query(
-            "SELECT id, drone FROM boots WHERE ?3 OR (last_ms >= ?1 AND first_ms < ?2)"
+            "SELECT id, drone FROM boots WHERE ? OR (last_ms >= ? AND first_ms < ?)"
             " ORDER BY drone, first_ms, boot",
-            *limits,
+            *(since_s is None and until_s is None, *span_ms(since_s, until_s)),
         )
-        for boot_id, drone in list(boots):
-            rows = self._database.query(
-                f"SELECT body FROM {_TABLES[lane]} WHERE boot_id = ?4 AND seq >= ?5"
-                " AND (?3 OR time_ms IS NULL OR (time_ms >= ?1 AND time_ms < ?2)) ORDER BY seq",
-                *limits,
-                boot_id,
-                int(lane is Lane.READINGS),
-            )
-            yield boot_id, drone, (body for (body,) in rows)
-
-    def _instruments(self, boot_id: int) -> list[Instrument]:
-        body = self._database.scalar(
-            "SELECT body FROM readings WHERE (boot_id, seq) = (?, 0)", boot_id
-        )
-        return _decode_boot(body).instruments if body else []
-
-    def _gps_offset_ms(self, boot_id: int) -> float:
-        body = self._database.scalar(
-            "SELECT body FROM readings WHERE boot_id = ? AND time_ms ORDER BY seq LIMIT 1", boot_id
-        )
-        first = _decode_reading(body) if body else None
-        return first.time_ms - first.clock_ms if first and first.time_ms else np.nan
+        return list(boots)

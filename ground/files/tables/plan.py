@@ -126,8 +126,7 @@ def _own_columns(layout: Layout) -> dict[str, Column]:
     by_name = {column.header.casefold(): column for column in layout.columns}
     if not layout.is_plain or "flags" not in by_name:
         return {}
-    names = ("flags", "flight", *provenance.INSTRUMENT_COLUMNS)
-    return {name: by_name[name] for name in names if name in by_name}
+    return {name: by_name[name] for name in provenance.COLUMNS if name in by_name}
 
 
 def _verdicts(layout: Layout, form: Form) -> list[tuple[Column, set[str] | None]]:

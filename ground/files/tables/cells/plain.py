@@ -56,18 +56,18 @@ class _Shape:
         return Extent(self.first_row, len(self.headers), range(len(self.headers)))
 
 
-def plain_table(path: Path) -> Plain:
-    """Of a workbook, the first sheet with numbers."""
+def plain_table(path: Path, known_rows: int | None = None) -> Plain:
+    """Of a workbook, the first sheet with numbers. Rows after `known_rows` do not shape it."""
     for sheet in sheets_of(path):
         if sheet.separator:
             break
         if sum(any(map(looks_numeric, row)) for row in sheet.head) > 1:
-            shape = _shape(sheet.head)
+            shape = _shape(sheet.head[:known_rows])
             return Plain(shape.headers, sheet.batches(shape.extent, Account()))
-    return _text_table(path)
+    return _text_table(path, known_rows)
 
 
-def _text_table(path: Path) -> Plain:
+def _text_table(path: Path, known_rows: int | None) -> Plain:
     blocks = (re.sub(r"\r+\n|\r", "\n", each) for each in text_blocks(path))
     start = next(blocks)
     if (data := _ARFF_DATA.search(start)) and (declared := _ATTRIBUTE.findall(start)):
@@ -75,10 +75,10 @@ def _text_table(path: Path) -> Plain:
         body = (each.replace("'", '"') for each in chain([start[data.end() :]], blocks))
         return Plain(shape.headers, _batches(body, ",", shape), ",")
     start = _with_header_uncommented(start)
-    separator = _separator(start)
+    separator = _separator("\n".join(_COMMENT.sub("", start).split("\n")[:known_rows]))
     start = _tidy(start, separator)
     rows = list(islice(first_rows(start, separator), HEAD_ROWS))
-    shape = _shape([row for row, _ in rows], separator)
+    shape = _shape([row for row, _ in rows[:known_rows]], separator)
     offset = rows[shape.first_row - 1][1] if shape.first_row else 0
     batches = _batches(chain([start[offset:]], blocks), separator, shape)
     return Plain(shape.headers, batches, separator)

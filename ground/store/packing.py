@@ -1,0 +1,53 @@
+"""Readings as bytes, column by column."""
+
+import io
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ground.files.output import replacing
+from ground.store.timeline import FIELDS
+from plumegrid.errors import PlumegridError
+from plumegrid.readings import Instrument, Readings
+from plumegrid.records import encode
+
+_CACHE_FORMAT = 1
+
+
+def pack(readings: Readings) -> tuple[bytes, bytes, bytes]:
+    """The instruments, the names of the values, and the columns."""
+    columns = io.BytesIO()
+    fields = {name: getattr(readings, name) for name in FIELDS}
+    np.savez(columns, *readings.values.values(), **fields)
+    return encode(readings.instruments), encode(list(readings.values)), columns.getvalue()
+
+
+def unpack(instruments: bytes, names: bytes, columns: bytes) -> Readings:
+    try:
+        arrays = np.load(io.BytesIO(columns))
+        return Readings(
+            **{name: arrays[name] for name in FIELDS},
+            values={
+                name: arrays[f"arr_{at}"] for at, name in enumerate(msgspec.msgpack.decode(names))
+            },
+            instruments=msgspec.msgpack.decode(instruments, type=tuple[Instrument, ...]),
+        )
+    except (zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
+        raise PlumegridError(f"The store is damaged ({error}). Restore a backup.") from None
+
+
+def cached(path: Path, made_from: object, make: Callable[[], Readings]) -> Readings:
+    """A copy that is absent, damaged or out of date is made again, and kept if it can be."""
+    key = encode((_CACHE_FORMAT, made_from))
+    with suppress(OSError, msgspec.DecodeError, PlumegridError):
+        kept_key, *packed = msgspec.msgpack.decode(path.read_bytes(), type=list[bytes])
+        if kept_key == key:
+            return unpack(*packed)
+    readings = make()
+    with suppress(OSError), replacing(path) as draft:
+        draft.write_bytes(encode([key, *pack(readings)]))
+    return readings
