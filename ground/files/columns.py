@@ -51,7 +51,7 @@ def read_columns(path: Path, known_rows: int | None = None) -> pd.DataFrame:
     return frame.reindex(range(kept.sum() + kept[::-1].argmax())) if known_rows else frame
 
 
-def numbers(frame: pd.DataFrame, name: str, path: Path) -> Floats:
+def header_of(frame: pd.DataFrame, name: str, path: Path) -> str:
     """A column by its header, in any letter case unless two differ only in that, or by number."""
     headers = [str(header) for header in frame.columns]
     found = [header for header in headers if header == name]
@@ -62,13 +62,17 @@ def numbers(frame: pd.DataFrame, name: str, path: Path) -> Floats:
         raise PlumegridError(
             f"{path} has no column {name!r}. Its columns are {listed(headers, limit=30)}."
         )
-    column = frame[found[0]]
+    return found[0]
+
+
+def numbers(frame: pd.DataFrame, name: str, path: Path) -> Floats:
+    column = frame[header_of(frame, name, path)]
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, copy=True)
     cells = ((row, str(cell)) for row, cell in enumerate(column.fillna(""), start=1))
     row, cell = next((each for each in cells if not _is_readable(each[1])), (1, column.iloc[0]))
     raise PlumegridError(
-        f"{path}: column {found[0]!r} should hold numbers, and has {cell[:60]!r} in row {row:,}"
+        f"{path}: column {column.name!r} should hold numbers, and has {cell[:60]!r} in row {row:,}"
         " of its data."
     )
 
