@@ -59,12 +59,12 @@ class Formula(_Model, frozen=True):
         self._check(True, self.terms, self.guard.line if self.guard else ())
 
     def at(self, x: Floats) -> Floats:
-        value: Floats = evaluate(self.terms, x)
+        value = evaluate(self.terms, x)
         if self.guard is None:
-            return value
+            return np.asarray(value)
         line, reach = evaluate(self.guard.line, x), self.guard.reach
         held = np.minimum(np.maximum(value, line - reach), line + reach)
-        return np.where(np.isfinite(value), held, line)
+        return np.asarray(np.where(np.isfinite(value), held, line))
 
     def describe(self) -> str:
         return written(self.terms, self.inputs)
@@ -91,8 +91,8 @@ class _Curved(_Model, frozen=True):
 
     def at(self, x: Floats) -> Floats:
         centre, scale, nodes, weights = self._arrays
-        value: Floats = self._shapes((x.T - centre) / scale, nodes) @ weights
-        return value + evaluate(self.trend, x)  # type: ignore[no-any-return]
+        shapes = self._shapes((x.T - centre) / scale, nodes)
+        return np.asarray(shapes @ weights + evaluate(self.trend, x))
 
     def _shapes(self, z: Floats, nodes: Floats) -> Floats:
         raise NotImplementedError
@@ -128,7 +128,7 @@ class Surface(_Curved, frozen=True):
 
 
 class Blend(_Model, frozen=True):
-    members: tuple[Formula | Network | Surface, ...]
+    members: "tuple[Regression, ...]"
     shares: Vector
 
     def __post_init__(self) -> None:
@@ -148,17 +148,17 @@ Regression = Formula | Network | Surface | Blend
 
 
 def sigmoid(value: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * value)
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * value))
 
 
 def squared_distances(z: Floats, nodes: Floats) -> Floats:
     squares = (z * z).sum(axis=-1)[..., None] + (nodes * nodes).sum(axis=-1) - 2 * z @ nodes.T
-    return np.maximum(squares, 0)  # type: ignore[no-any-return]
+    return np.asarray(np.maximum(squares, 0))
 
 
 def correlation(covariance: Covariance, squared_distance: Floats) -> Floats:
     """Rasmussen and Williams, Gaussian Processes for Machine Learning, 4.9 and 4.17."""
     if covariance == "Gaussian":
-        return np.exp(-0.5 * squared_distance)
+        return np.asarray(np.exp(-0.5 * squared_distance))
     r = np.sqrt((3 if covariance == "Matern 3/2" else 5) * squared_distance)
-    return (1 + r if covariance == "Matern 3/2" else 1 + r + r * r / 3) * np.exp(-r)
+    return np.asarray((1 + r if covariance == "Matern 3/2" else 1 + r + r * r / 3) * np.exp(-r))

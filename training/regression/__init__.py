@@ -1,7 +1,10 @@
 """Regression on a table. A model is a function `(table, seed, workers)`, and a line here."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
+
+from threadpoolctl import threadpool_limits
 
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
@@ -9,19 +12,43 @@ from plumegrid.regression import Regression
 from training.regression.table import Table
 from training.workers import SERIAL, Workers
 
-MODELS = {
-    "linear": "polynomial:linear",
-    "quadratic": "polynomial:quadratic",
-    "ridge": "shrinkage:ridge",
-    "sparse": "shrinkage:sparse",
-    "collocation": "collocation:collocation",
-    "gsa-bp": "network:gsa_bp",
-    "gsa-bp-paper": "network:as_published",
-    "bp": "network:plain_bp",
-    "genetic": "genetic:genetic",
-    "genetic-paper": "genetic:as_published",
+
+@dataclass(frozen=True)
+class Method:
+    function: str
+    """Imported only by the process that fits it."""
+    slow: bool = True
+    """Worth starting processes for."""
+    trial: Mapping[str, int] = field(default_factory=dict)
+    """Options that make it cheap enough to fit again for every fold."""
+
+    def fit(self, table: Table, seed: int, workers: Workers = SERIAL, **options: int) -> Regression:
+        function = resolve_name(f"{__name__}.{self.function}")
+        # Sums depend on the number of threads, and a seed must give one model on any number.
+        with threadpool_limits(1):
+            model: Regression = function(table, seed % 2**32, workers, **options)
+        return model
+
+
+METHODS = {
+    "auto": Method("auto:auto"),
+    "linear": Method("polynomial:linear", slow=False),
+    "quadratic": Method("polynomial:quadratic", slow=False),
+    "ridge": Method("shrinkage:ridge", slow=False),
+    "sparse": Method("shrinkage:sparse", slow=False),
+    "collocation": Method("collocation:collocation"),
+    "gsa-bp": Method("network:gsa_bp"),
+    "gsa-bp-paper": Method("network:as_published"),
+    "bp": Method("network:plain_bp", slow=False),
+    "genetic": Method("genetic:genetic", trial={"runs": 2}),
+    "genetic-paper": Method("genetic:as_published", trial={"runs": 1}),
 }
-"""Each is imported only when it is fitted."""
+
+
+def method(name: str) -> Method:
+    if name not in METHODS:
+        raise PlumegridError(f"There is no model {name!r}. Choose from {', '.join(METHODS)}.")
+    return METHODS[name]
 
 
 def fit(
@@ -32,11 +59,4 @@ def fit(
     workers: Workers = SERIAL,
 ) -> Regression:
     """Rows with a NaN are left out, and so are columns that are constant or repeat others."""
-    return fit_table(name, Table.of(columns, target), seed, workers)
-
-
-def fit_table(name: str, table: Table, seed: int = 0, workers: Workers = SERIAL) -> Regression:
-    if name not in MODELS:
-        raise PlumegridError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
-    model: Regression = resolve_name(f"{__name__}.{MODELS[name]}")(table, seed, workers)
-    return model
+    return method(name).fit(Table.of(columns, target), seed, workers)

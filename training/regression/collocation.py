@@ -5,6 +5,7 @@ likelihood, which unlike validation spends no rows.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -78,8 +79,8 @@ class _Likelihood:
         inputs = self.z.shape[1]
         start = np.append(np.full(inputs, np.log(1.5 * np.sqrt(inputs))), np.log(0.01))
         bounds = [_REACH_BOUNDS] * inputs + [_NOISE_BOUNDS]
-        options = {"maxfun": 40, "ftol": 1e-4}
-        found = minimize(self.cost, start, (covariance,), jac=True, bounds=bounds, options=options)
+        cost = partial(self.cost, covariance=covariance)
+        found = minimize(cost, start, jac=True, bounds=bounds, options={"maxfun": 40, "ftol": 1e-4})
         return found.fun, found.x, covariance
 
     def cost(self, logs: Floats, covariance: Covariance) -> tuple[float, Floats]:
@@ -89,7 +90,7 @@ class _Likelihood:
         signal = correlation(covariance, squares)
         projector, volume = self.projector(signal, noise)
         weights = projector @ self.y
-        freedom, misfit = len(self.y) - self.trend.shape[1], max(self.y @ weights, 1e-300)
+        freedom, misfit = len(self.y) - self.trend.shape[1], max(float(self.y @ weights), 1e-200)
         pull = (projector - freedom / misfit * np.outer(weights, weights)) / 2
         slope = pull * (correlation(covariance, squares + _STEP) - signal) / _STEP
         by_reach = 4 * ((slope @ nodes) * nodes).sum(axis=0) - 4 * slope.sum(axis=0) @ nodes**2

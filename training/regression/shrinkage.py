@@ -50,7 +50,7 @@ def _subsets(table: Table) -> list[_Subset]:
     """By a beam search that adds one input at a time. The likeliest comes first."""
     count = len(table.names)
     # The triangle of a QR factorisation has the same least squares as all the rows.
-    triangle = np.linalg.qr(np.column_stack([table.z, table.y - table.y.mean()]), "r")
+    triangle = np.linalg.qr(np.column_stack([table.z, table.y - table.y.mean()])).R
 
     def fitted(inputs: tuple[int, ...]) -> _Subset:
         slopes = np.zeros(count)

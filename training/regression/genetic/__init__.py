@@ -60,7 +60,7 @@ def published_runs(table: Table, seed: int, workers: Workers, runs: int) -> list
 
 
 def _seeds(seed: int, runs: int) -> list[int]:
-    return np.random.SeedSequence(seed).generate_state(runs).tolist()  # type: ignore[no-any-return]
+    return list(map(int, np.random.SeedSequence(seed).generate_state(runs)))
 
 
 def _guard(table: Table) -> Guard:

@@ -1,0 +1,1 @@
+"""Regression on users' files: choosing the columns, saved models, and local heights."""

@@ -1,0 +1,64 @@
+"""The choice among models, by their errors on rows that they did not see."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from plumegrid.arrays import Floats
+from plumegrid.regression import Regression
+from plumegrid.regression.models import Blend
+from training.regression import method
+from training.regression.table import Table
+from training.regression.validation import Folds, baselines
+from training.workers import SERIAL, Workers
+
+_CANDIDATES = ("ridge", "sparse", "collocation", "gsa-bp", "genetic")
+_DRAWS = 400
+_LEAST_SHARE = 0.08
+
+
+@dataclass(frozen=True)
+class Validated:
+    regression: Regression
+    errors: dict[str, Floats]
+    """On held-out rows: of the model asked for, the plain baselines, and any other candidates."""
+    shares: dict[str, float]
+    """What `auto` is made of."""
+
+
+def auto(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Regression:
+    return validated("auto", table, Folds.of(table, seed), seed, workers).regression
+
+
+def validated(name: str, table: Table, folds: Folds, seed: int, workers: Workers) -> Validated:
+    """Fits any model, with its scores."""
+    if name != "auto":
+        regression = method(name).fit(table, seed, workers)
+        names = list(dict.fromkeys([*baselines(table), name]))
+        return Validated(regression, folds.errors(names, seed, workers), {})
+    errors = folds.errors([*baselines(table), *_CANDIDATES], seed, workers)
+    shares = shares_of(errors, folds, seed)
+    errors[name] = np.sum([share * errors[each] for each, share in shares.items()], axis=0)
+    members = workers.map(partial(_member, table, seed), shares, "Final fit")
+    blend = Blend(table.names, tuple(members), tuple(shares.values()))
+    return Validated(blend if len(members) > 1 else members[0], errors, shares)
+
+
+def shares_of(errors: dict[str, Floats], folds: Folds, seed: int) -> dict[str, float]:
+    """How often each model wins when the held-out rows are weighted at random.
+
+    A clear winner takes all. With 20 rows several are about as good, the best score is partly
+    luck, and their mean does better than any one.
+    """
+    squares = np.square(list(errors.values()))
+    events = np.arange(0, squares.shape[1], round(folds.table.rows_per_event))
+    losses = np.add.reduceat(squares, events, axis=1)
+    weights = np.random.default_rng(seed).exponential(size=(len(events), _DRAWS))
+    wins = np.bincount((losses @ weights).argmin(axis=0), minlength=len(errors))
+    wins[wins < _LEAST_SHARE * _DRAWS] = 0
+    return {name: float(won / wins.sum()) for name, won in zip(errors, wins, strict=True) if won}
+
+
+def _member(table: Table, seed: int, name: str) -> Regression:
+    return method(name).fit(table, seed)
