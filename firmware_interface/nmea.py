@@ -21,11 +21,15 @@ _MAX_SENTENCE_BYTES = 130
 
 _ROLLOVER_S = 1024 * 7 * DAY_S
 _EARLIEST_LIVE_S = datetime(2014, 1, 1, tzinfo=UTC).timestamp()
+_EARLIEST_LOGGED_S = datetime(2008, 1, 1, tzinfo=UTC).timestamp()
 _MEASURED_QUALITIES = (1, 2, 3, 4, 5, 9)
 """Of GGA. The others are no fix, dead reckoning, a position typed in, and simulation."""
 _UNMEASURED_MODES = ("N", "E", "M", "S")
 """The same four, as RMC names them."""
 _MIN_COURSE_KNOTS = 2.0
+# The checksum is one byte, so it passes some damaged sentences.
+_MAX_NUMBER = 100_000
+_YEARS = range(1980, 2100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +52,24 @@ class Epoch:
         return self.time_of_day_s + DAY_S * round((known_s - self.time_of_day_s) / DAY_S)
 
 
+def earliest_logged_s(today_s: float) -> float:
+    """The start of the 1024 weeks in which a log that is read today was made.
+
+    They end a month from now, in case the computer's clock is behind, and never begin before 2008,
+    in case it is not set at all.
+    """
+    return max(today_s + 30 * DAY_S - _ROLLOVER_S, _EARLIEST_LOGGED_S)
+
+
 class EpochReader:
     def __init__(self, earliest_s: float) -> None:
         """GPS counts only 1024 weeks, and an old receiver starts over when they run out. A date
-        before `earliest_s` is taken for that, since the computer's own date proves nothing."""
+        before `earliest_s` is taken for that, and moved on."""
         self.corrupt = 0
         self.heard_s = -math.inf
         """When the last sound sentence arrived, with or without a fix."""
         self.has_fix = False
+        self.moved_dates = False
         self._earliest_s = earliest_s
         self._unread = b""
         self._time: time | None = None
@@ -119,8 +133,11 @@ class EpochReader:
             day = getattr(rmc, "date", None) or date(zda.year, zda.month, zda.day)
         except (AttributeError, TypeError, ValueError, OverflowError):
             return None
+        if day.year not in _YEARS:
+            return None
         midnight_s = datetime.combine(day, time(), UTC).timestamp()
         rollovers = max(math.ceil((self._earliest_s - midnight_s) / _ROLLOVER_S), 0)
+        self.moved_dates |= bool(rollovers)
         return midnight_s + rollovers * _ROLLOVER_S
 
 
@@ -133,7 +150,8 @@ def _parse(sentence: bytes) -> Any:
 
 def _number(sentence: Any, field: str) -> float:
     value = getattr(sentence, field, "")
-    return float(value) if isinstance(value, int | float) else math.nan
+    is_sound = isinstance(value, int | float) and abs(value) < _MAX_NUMBER
+    return float(value) if is_sound else math.nan
 
 
 def _is_measured(gga: Any, rmc: Any) -> bool:

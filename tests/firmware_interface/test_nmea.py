@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from firmware_interface.nmea import Receiver
+from firmware_interface.nmea import EpochReader, Receiver, earliest_logged_s
 from plumegrid.site import Site
 from simulator.receiver import SimulatedReceiver
 from simulator.route import Route
@@ -107,10 +107,40 @@ def test_nonsense_under_a_good_checksum_does_not_raise(kind, fields):
     assert fixes[-1].lat == pytest.approx(20.9808)
 
 
+@pytest.mark.parametrize("alt", ["inf", "9e99"])
+def test_an_impossible_height_is_unknown(alt):
+    _, fixes = listen(both("120000"), both("120001", alt=alt), b"")
+    assert math.isnan(fixes[1].alt_m)
+
+
+@pytest.mark.parametrize("year", ["25", "4050"])
+def test_an_impossible_year_is_no_date(year):
+    zda = sentence(f"GPZDA,120000,15,09,{year},00,00")
+    receiver, _ = listen(gga("120000") + zda, gga("120001"), gga("120002"), b"")
+    assert receiver.gps_offset_s is None
+
+
 @pytest.mark.parametrize("date", ["150925", "300106"])
 def test_a_date_that_has_rolled_over_is_repaired(date):
     receiver, _ = listen(both("120000", date), both("120001", date))
     assert receiver.gps_offset_s == pytest.approx(unix(2025, 9, 15, 12), abs=0.01, rel=0)
+
+
+@pytest.mark.parametrize(
+    ("today", "written", "meant"),
+    [
+        ((2028, 3, 2), "160708", (2028, 3, 1)),
+        ((2028, 2, 20), "160708", (2028, 3, 1)),  # The computer's clock is some days behind.
+        ((2040, 1, 1), "160708", (2028, 3, 1)),
+        ((2040, 1, 1), "010328", (2028, 3, 1)),
+        ((1970, 1, 1), "300106", (2025, 9, 15)),
+        ((1970, 1, 1), "010328", (2028, 3, 1)),
+    ],
+)
+def test_a_log_is_dated_within_the_last_1024_weeks_whenever_it_is_read(today, written, meant):
+    reader = EpochReader(earliest_logged_s(unix(*today)))
+    (epoch,) = reader.feed(both("120000", written), 0)
+    assert (epoch.midnight_s, reader.moved_dates) == (unix(*meant), written != "010328")
 
 
 def test_fixes_without_a_date_carry_on_into_the_next_day():

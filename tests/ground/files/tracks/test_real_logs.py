@@ -158,7 +158,8 @@ def test_ulogs_agree_with_pyulog(data, name):
         ("ublox-zed-f9p-nmea", 29, "2019-04-12"),
     ],
 )
-def test_nmea_logs_agree_with_gpsd(data, name, fixes, day):
+def test_nmea_logs_agree_with_gpsd(data, name, fixes, day, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1.8e9)  # In 2028 the oldest passes 1024 weeks.
     track = read_track(data / f"wire/nmea/{name}.log").track
     assert len(track) == fixes
     assert {str(datetime.fromtimestamp(each, UTC).date()) for each in track.time_s} == {day}
