@@ -12,6 +12,8 @@ import serial
 
 Address = tuple[str, int]
 
+MAX_BAUD = 4_000_000
+
 _CALLER_S = 15.0
 _READ_BYTES = 1 << 16
 _BITS_PER_BYTE = 10
@@ -47,6 +49,8 @@ def open_port(port: str, baud: int) -> AbstractContextManager[Port]:
 
 @contextmanager
 def open_serial(device: str, baud: int) -> Iterator[Port]:
+    if not 0 < baud <= MAX_BAUD:  # pyserial takes 0, which tells the port to hang up.
+        raise ValueError(f"{baud} is not a baud rate")
     # Exclusive, since two readers of one port each get half of the bytes.
     with serial.Serial(device, baud, timeout=0, write_timeout=1, exclusive=True) as line:
         yield _SerialPort(line)
@@ -88,7 +92,8 @@ class _SerialPort:
 
     def read(self, timeout_s: float) -> bytes:
         if sys.platform == "win32":  # There, select takes only sockets.
-            self._line.timeout = timeout_s
+            if self._line.timeout != timeout_s:  # Setting it configures the whole port again.
+                self._line.timeout = timeout_s
             return self._line.read(self._line.in_waiting or 1)
         if not select.select([self._line], [], [], timeout_s)[0]:
             return b""

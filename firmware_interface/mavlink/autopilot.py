@@ -79,7 +79,7 @@ class Autopilot:
         if clock_s - self._position_s > STALE_S or self._boot.position_s < 0:
             return (
                 "The autopilot sends no position. Wait for its GPS; if this lasts, check the wire"
-                " to its RX pin, which carries our requests."
+                " to its RX pin, which carries our requests." + self._vehicle.signing_hint
             )
         late_s = self._position_s - self._timeline.mapping.ours(self._boot.position_s)
         if late_s > STALE_S:
@@ -91,9 +91,9 @@ class Autopilot:
         if self._vehicle.boot is not self._boot:
             self._start_over()
         self._rates.count(message)
-        if message.id == HEARTBEAT:
+        if message.get_msgId() == HEARTBEAT:
             self._heartbeat_s = clock_s
-        elif message.id == POSITION:
+        elif message.get_msgId() == POSITION:
             self._position_s = clock_s
         if self._boot.heard_s == clock_s:
             self._timeline.observe(self._boot.uptime_s, clock_s)

@@ -13,6 +13,7 @@ from pymavlink.dialects.v20 import ardupilotmega as dialect
 __all__ = ["MAX_PACKET_BYTES", "Message", "PacketReader", "dialect"]
 
 Message: TypeAlias = Any
+"""Ask for its kind with `get_msgId()`. In some, such as STATUSTEXT, a field hides `id`."""
 MAX_PACKET_BYTES = 280
 
 _V1, _V2 = 0xFE, 0xFD

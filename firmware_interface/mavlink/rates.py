@@ -40,8 +40,8 @@ class Rates:
         self._takes_intervals = False
 
     def count(self, message: Message) -> None:
-        self._arrived[message.id] += 1
-        if message.id == dialect.MAVLINK_MSG_ID_COMMAND_ACK:
+        self._arrived[message.get_msgId()] += 1
+        if message.get_msgId() == dialect.MAVLINK_MSG_ID_COMMAND_ACK:
             self._takes_intervals |= (
                 message.command == dialect.MAV_CMD_SET_MESSAGE_INTERVAL
                 and message.result == dialect.MAV_RESULT_ACCEPTED

@@ -44,7 +44,7 @@ _UNKNOWN_HEADING = 65535
 def is_vehicle(message: Message) -> bool:
     """Whether this is an autopilot's heartbeat. Radios, cameras and ground stations beat too."""
     return bool(
-        message.id == HEARTBEAT
+        message.get_msgId() == HEARTBEAT
         and message.autopilot != dialect.MAV_AUTOPILOT_INVALID
         and message.type not in _NOT_VEHICLES
     )
@@ -100,29 +100,37 @@ class Vehicle:
             return None
         return bool(self.heartbeat.base_mode & dialect.MAV_MODE_FLAG_SAFETY_ARMED)
 
+    @property
+    def signing_hint(self) -> str:
+        """To add to a failure. Signed packets are read like others, but ours are never signed."""
+        if self.heartbeat is None or not self.heartbeat.get_header().incompat_flags:
+            return ""
+        return " The vehicle uses MAVLink signing, so it may ignore Plumegrid, which does not sign."
+
     def sent(self, message: Message) -> bool:
         if self.heartbeat is None:
             return is_vehicle(message)
         # A companion computer that was left with the vehicle's ids still has its own heartbeat.
         return sender(message) == sender(self.heartbeat) and (
-            message.id != HEARTBEAT or is_vehicle(message)
+            message.get_msgId() != HEARTBEAT or is_vehicle(message)
         )
 
     def hear(self, message: Message, clock_s: float) -> Fix | Wind | None:
         """Takes a message that the vehicle `sent`. The result's `clock_s` is its uptime."""
-        if message.id == HEARTBEAT:
+        number = message.get_msgId()
+        if number == HEARTBEAT:
             self.heartbeat = message
-        elif message.id == POSITION:
+        elif number == POSITION:
             self._advance(message.time_boot_ms / 1e3, clock_s)
             return self._fix(message)
-        elif message.id == TIME:
+        elif number == TIME:
             self._advance(message.time_boot_ms / 1e3, clock_s)
             self._system_time(message.time_unix_usec / 1e6)
-        elif message.id in (GPS, SECOND_GPS):
+        elif number in (GPS, SECOND_GPS):
             self._receiver(message)
-        elif message.id in (ARDUPILOT_ESTIMATOR, PX4_ESTIMATOR):
+        elif number in (ARDUPILOT_ESTIMATOR, PX4_ESTIMATOR):
             self.boot.estimator_flags = message.flags
-        elif message.id in (ARDUPILOT_WIND, PX4_WIND):
+        elif number in (ARDUPILOT_WIND, PX4_WIND):
             return self._wind(message)
         return None
 
@@ -151,8 +159,8 @@ class Vehicle:
         self.boot.unix_offset_s, self.boot.system_time_s = offset_s, boot.uptime_s
 
     def _receiver(self, report: Message) -> None:
-        boot = self.boot
-        boot.receivers[report.id], boot.reported_s[report.id] = report, boot.uptime_s
+        boot, number = self.boot, report.get_msgId()
+        boot.receivers[number], boot.reported_s[number] = report, boot.uptime_s
         time_s = report.time_usec / 1e6
         if report.fix_type >= dialect.GPS_FIX_TYPE_3D_FIX and time_s > EARLIEST_UNIX_S:
             boot.receiver_time_s = time_s
@@ -185,7 +193,7 @@ class Vehicle:
 
     def _wind(self, message: Message) -> Wind | None:
         uptime_s = self.boot.uptime_s
-        if message.id == PX4_WIND:
+        if message.get_msgId() == PX4_WIND:
             wind = Wind.of_velocity(uptime_s, message.wind_x, message.wind_y)
         else:
             wind = Wind(uptime_s, message.speed, message.direction % 360)

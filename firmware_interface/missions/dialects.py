@@ -1,6 +1,7 @@
 """One protocol, two dialects: what each autopilot is sent, and what it may change on the way."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from firmware_interface.mavlink.packets import Message, dialect
@@ -15,6 +16,12 @@ _PLAIN_FRAMES = {
     dialect.MAV_FRAME_GLOBAL_INT: items.ABOVE_SEA,
     dialect.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT: items.ABOVE_HOME,
     dialect.MAV_FRAME_GLOBAL_TERRAIN_ALT_INT: dialect.MAV_FRAME_GLOBAL_TERRAIN_ALT,
+}
+_IN_THE_AIR = {
+    items.WAYPOINT,
+    dialect.MAV_CMD_NAV_LOITER_TIME,
+    dialect.MAV_CMD_NAV_LOITER_TURNS,
+    dialect.MAV_CMD_NAV_LOITER_UNLIM,
 }
 # The parameters that must come back, and how closely. ArduPilot drops others and cuts fractions.
 _KEPT_PARAMS = {
@@ -44,7 +51,7 @@ def items_for(autopilot: Autopilot | None, mission: Mission, here: Position | No
     counted_from_0 = [_jumping_from_0(item) for item in mission.items]
     if autopilot is None or mission.autopilot == "px4":
         return counted_from_0
-    return [_for_px4(item, here or mission.home) for item in counted_from_0]
+    return list(_for_px4(counted_from_0, here or mission.home))
 
 
 def message_of(item: Item, seq: int, kind: int, target: tuple[int, int]) -> Message:
@@ -93,12 +100,22 @@ def _jumping_from_0(item: Item) -> Item:
     return replace(item, params=(item.params[0] - 1, *item.params[1:])) if jumps else item
 
 
-def _for_px4(item: Item, home: Position | None) -> Item:
-    """From a file in ArduPilot's manner, where 0 is unset. PX4 would face north and fly to 0,0."""
-    if not item.is_located:
-        return replace(item, frame=items.NO_POSITION)
-    if item.command in (items.WAYPOINT, items.TAKE_OFF) and item.params[3] == 0:
-        item = replace(item, params=(*item.params[:3], math.nan))
-    if item.command == items.TAKE_OFF and not item.place and home:
-        item = replace(item, lat=home[0], lon=home[1])
-    return item
+def _for_px4(steps: Iterable[Item], place: Position | None) -> Iterator[Item]:
+    """From a file in ArduPilot's manner, where 0 means "as it is now", starting at `place`.
+
+    PX4 would face north, fly to 0,0 and come down to a height of 0.
+    """
+    aloft: Item | None = None
+    for item in steps:
+        if not item.is_located:
+            item = replace(item, frame=items.NO_POSITION)
+        elif item.moves:
+            if item.command in (items.WAYPOINT, items.TAKE_OFF) and item.params[3] == 0:
+                item = replace(item, params=(*item.params[:3], math.nan))
+            if place := item.place or place:
+                item = replace(item, lat=place[0], lon=place[1])
+            if item.alt_m:
+                aloft = item
+            elif aloft and item.command in _IN_THE_AIR:
+                item = replace(item, frame=aloft.frame, alt_m=aloft.alt_m)
+        yield item

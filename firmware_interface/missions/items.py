@@ -50,7 +50,9 @@ class Item:
     def __post_init__(self) -> None:
         if not (0 <= self.command < 2**16 and 0 <= self.frame < 2**8):
             raise PlumegridError(f"command {self.command} in frame {self.frame} is not MAVLink.")
-        if self.is_located and (abs(self.lat) > 90 or abs(self.lon) > 180):
+        # ArduPilot would be sent 0 for the missing half, and fly towards the equator.
+        is_half = math.isnan(self.lat + self.lon) and (abs(self.lat) > 0 or abs(self.lon) > 0)
+        if self.is_located and (abs(self.lat) > 90 or abs(self.lon) > 180 or is_half):
             raise PlumegridError(f"{self.lat:g},{self.lon:g} is not a latitude and a longitude.")
         if any(abs(value) > _MAX_FLOAT32 for value in (*self.params, self.alt_m)) or any(
             abs(value) > _MAX_INT32 for value in (self.lat, self.lon)
@@ -62,11 +64,15 @@ class Item:
         return self.command in _LOCATED and self.frame != NO_POSITION
 
     @property
+    def moves(self) -> bool:
+        """Whether its position is one to fly to, and not one to look at, say."""
+        return self.is_located and self.command <= _LAST_NAVIGATION_COMMAND
+
+    @property
     def place(self) -> Position | None:
         """Where the aircraft goes, if anywhere. In files, 0,0 stands for where it already is."""
-        goes = self.is_located and self.command <= _LAST_NAVIGATION_COMMAND
         known = math.isfinite(self.lat + self.lon) and (self.lat, self.lon) != (0, 0)
-        return (self.lat, self.lon) if goes and known else None
+        return (self.lat, self.lon) if self.moves and known else None
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,10 @@ class Mission:
     """What it was made for, where the file says."""
     rally_points: int = 0
     """How many the file holds. They are not kept."""
+
+    def __post_init__(self) -> None:
+        if self.home and not (abs(self.home[0]) <= 90 and abs(self.home[1]) <= 180):
+            raise PlumegridError("its home is not a latitude and a longitude.")
 
     @property
     def places(self) -> list[Position]:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from firmware_interface import ports
 from firmware_interface.missions.items import Mission
-from firmware_interface.missions.upload import MAX_DISTANCE_M, UNSAFE, Receipt, Upload
+from firmware_interface.missions.upload import MAX_DISTANCE_M, Receipt, Upload
 from plumegrid.errors import PlumegridError
 
 RADIO_BAUD = 57600
@@ -37,8 +37,7 @@ def upload_mission(
                     port.write(packet)
     except (OSError, ValueError, KeyboardInterrupt) as error:
         cause = "Interrupted" if isinstance(error, KeyboardInterrupt) else f"{link}: {error}"
-        outcome = UNSAFE if upload.has_written else "Nothing was uploaded."
-        raise PlumegridError(f"{cause}. {outcome}") from None
+        raise PlumegridError(f"{cause}. {upload.outcome}") from None
     return upload.receipt
 
 

@@ -42,11 +42,15 @@ class Upload:
 
     def __init__(self, mission: Mission, max_distance_m: float = MAX_DISTANCE_M) -> None:
         self.receipt: Receipt | None = None
-        self.has_written = False
-        """Whether the vehicle's storage may have changed."""
+        self._has_written = False
         self._mission, self._max_distance_m = mission, max_distance_m
         self._talk = Conversation()
         self._exchange: Exchange[Receipt] | None = None
+
+    @property
+    def outcome(self) -> str:
+        """Of stopping now."""
+        return UNSAFE if self._has_written else "Nothing was uploaded."
 
     def step(self, received: bytes, clock_s: float) -> list[bytes]:
         """The packets to send."""
@@ -65,8 +69,8 @@ class Upload:
         except StopIteration as end:
             self.receipt = self.receipt or end.value
         except PlumegridError as error:
-            outcome = UNSAFE if self.has_written else "Nothing was uploaded."
-            raise PlumegridError(f"{error} {outcome}") from None
+            hint = self._talk.vehicle.signing_hint * self._has_written
+            raise PlumegridError(f"{error}{hint} {self.outcome}") from None
         return self._talk.outgoing()
 
     def _run(self) -> Exchange[Receipt]:
@@ -81,7 +85,7 @@ class Upload:
         autopilot = autopilot_of(heartbeat)
         here = yield from self._locate()
         notes = self._check_place(here, autopilot)
-        self.has_written = True
+        self._has_written = True
         # The fence goes first: an old autopilot would store it as the mission.
         fence_items, fence_note = yield from self._store_fence(autopilot)
         yield from Transfer(talk, MISSION, items_for(autopilot, mission, here)).store()
@@ -106,7 +110,7 @@ class Upload:
             ),
         ):
             talk.patience_s = _ASK_EVERY_S  # Silence here says nothing about the link.
-            answer = yield from talk.ask(question, lambda m: m.id == POSITION, _POSITION_S)
+            answer = yield from talk.ask(question, lambda m: m.get_msgId() == POSITION, _POSITION_S)
             if answer is not None:
                 lat, lon = answer.lat / 1e7, answer.lon / 1e7
                 return (lat, lon) if is_position(lat, lon) else None
@@ -115,8 +119,11 @@ class Upload:
     def _check_place(self, here: Position | None, autopilot: Autopilot | None) -> list[str]:
         mission = self._mission
         for number, item in enumerate(mission.items, 1):
-            if item.command == WAYPOINT and (item.lat, item.lon) == (0, 0):
-                raise PlumegridError(f"Item {number} is a waypoint at 0,0. Give it a position.")
+            if item.command == WAYPOINT and not item.place:
+                raise PlumegridError(
+                    f"Item {number} is a waypoint at 0,0, or in a frame that has no position. Give"
+                    " it one."
+                )
         if here is None:
             return [
                 "The vehicle has no position yet, so its distance from the mission is unchecked."
@@ -126,16 +133,13 @@ class Upload:
             min(away_m) > self._max_distance_m
             or max(away_m) > _FURTHEST_TIMES * self._max_distance_m
         ):
-            crowded = autopilot and len(mission.items) > MAX_ITEMS[autopilot]
+            crowded = bool(autopilot and len(mission.items) > MAX_ITEMS[autopilot])
             raise PlumegridError(
                 f"The mission is too far from the vehicle at {here[0]:.5f},{here[1]:.5f}: its"
                 f" waypoints are {min(away_m) / 1000:.1f} to {max(away_m) / 1000:.1f} km away. If"
                 " that is meant, raise --max-distance."
-                + (
-                    f" Its {len(mission.items)} items are also too many for most."
-                    if crowded
-                    else ""
-                )
+                + f" Its {len(mission.items)} items are also too many for most."
+                * crowded
             )
         if mission.home and (off_m := distance_m(*here, *mission.home)) > _SAME_HOME_M:
             return [

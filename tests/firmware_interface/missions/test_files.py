@@ -69,6 +69,26 @@ def test_a_damaged_file_is_read_or_explained(kind, data):
         assert decode_mission(text[:start] + scrap + text[start + data.draw(st.integers(0, 9)) :])
 
 
+def test_the_fence_has_the_keys_and_versions_that_qgroundcontrol_requires():
+    """From its GeoFenceController, QGCFencePolygon and QGCFenceCircle, which ignore other keys."""
+    fence = json.loads(plan_file.encode(survey(2, fence=FENCE)))["geoFence"]
+    corners = [[20.979, 105.786], [20.979, 105.787], [20.98, 105.787]]
+    circle = {"center": [20.9808, 105.7874], "radius": 900.5}
+    assert fence == {
+        "version": 2,
+        "polygons": [{"version": 1, "inclusion": False, "polygon": corners}],
+        "circles": [{"version": 1, "inclusion": True, "circle": circle}],
+        "ceiling": 120,
+    }
+
+
+def test_a_plan_whose_home_is_no_position_is_refused_before_any_upload():
+    plan = json.loads(plan_file.encode(survey(2)))
+    plan["mission"]["plannedHomePosition"] = [105.8, 21.0, 0]
+    with pytest.raises(PlumegridError, match="home"):
+        decode_mission(json.dumps(plan))
+
+
 def test_a_plans_jump_follows_the_id_and_not_the_place_in_the_list():
     plan = json.loads(plan_file.encode(survey(2)))
     steps = plan["mission"]["items"]
@@ -85,6 +105,7 @@ def test_a_plans_jump_follows_the_id_and_not_the_place_in_the_list():
         (lambda rows: [*rows[:5], rows[5][:20]], "line 6: it has 6 columns"),
         (lambda rows: [row.replace(".", ",") for row in rows], "decimal point"),
         (lambda rows: [row.replace("20.98", "95.98") for row in rows], "not a latitude"),
+        (lambda rows: [row.replace("20.9808100", "NaN") for row in rows], "not a latitude"),
         (lambda rows: rows[:2], "no waypoints"),
         (lambda rows: rows[1:], "neither"),
     ],

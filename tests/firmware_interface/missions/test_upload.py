@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from firmware_interface.mavlink.packets import dialect
+from firmware_interface.mavlink.packets import PacketReader, dialect
 from firmware_interface.missions import items
 from firmware_interface.missions.files import read_mission
 from firmware_interface.missions.items import Item
+from firmware_interface.missions.link import upload_mission
 from firmware_interface.missions.transfer import FENCE as FENCE_LIST
 from firmware_interface.missions.transfer import MISSION
 from firmware_interface.missions.upload import Upload
@@ -41,6 +42,16 @@ def test_px4_gets_no_home_item_no_order_to_face_north_and_a_real_take_off_positi
     assert commands(autopilot) == [22, 178, 16, 16, 20]
     assert (take_off.x, take_off.y) == (209808000, 1057874000)
     assert math.isnan(waypoint.param4)
+
+
+def test_px4_loiters_and_lands_where_ardupilot_would_and_not_at_0_0():
+    mission, autopilot = survey(2), vehicle(Firmware.PX4)
+    here = [dialect.MAV_CMD_NAV_LOITER_TIME, dialect.MAV_CMD_NAV_LAND]
+    steps = (*mission.items[:-1], *(Item(command, items.ABOVE_HOME) for command in here))
+    Link(autopilot).upload(replace(mission, items=steps))
+    *_, last, loiter, land = autopilot.missions.stored[MISSION]
+    assert (loiter.x, loiter.y, loiter.z) == (last.x, last.y, last.z)
+    assert (land.x, land.y, land.z) == (last.x, last.y, 0)
 
 
 @BOTH
@@ -110,6 +121,50 @@ def test_a_mission_far_from_the_vehicle_is_refused_unless_that_is_meant():
     assert commands(autopilot) == []
     receipt = Link(vehicle(home=(3000, 0))).upload(survey(), max_distance_m=4000)
     assert "from the planned home" in receipt.notes[0]
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        Item(items.WAYPOINT, items.ABOVE_HOME, lat=math.nan, lon=math.nan, alt_m=40),
+        Item(items.WAYPOINT, items.NO_POSITION, lat=SITE.lat, lon=SITE.lon, alt_m=40),
+    ],
+)
+def test_a_waypoint_that_would_be_sent_as_0_0_is_refused(stray):
+    with pytest.raises(PlumegridError, match=r"Item 6 .* Nothing was uploaded"):
+        Link(vehicle()).upload(with_item(survey(), 5, stray))
+
+
+def test_a_real_autopilots_other_messages_do_not_disturb_an_upload(data, monkeypatch):
+    """STATUSTEXT and BATTERY_STATUS have a field `id`, which hides their message's own."""
+    log = (data / "wire/ardupilot_sitl/survey_10min.tlog").read_bytes()[:60_000]
+    heard = {m.get_type(): m for _, m in PacketReader(dialect.mavlink_map, 8).feed(log)}
+    others = [
+        bytes(message.get_msgbuf())
+        for name, message in heard.items()
+        if not name.startswith(("MISSION", "HEARTBEAT", "GLOBAL_POSITION"))
+    ]
+    assert {"STATUSTEXT", "BATTERY_STATUS"} <= heard.keys()
+    autopilot = vehicle()
+    radio = autopilot.radio
+    monkeypatch.setattr(autopilot, "radio", lambda *given: [*others, *radio(*given)])
+    assert Link(autopilot).upload(survey(2)).mission_items == 5
+
+
+def test_a_vehicle_that_takes_only_signed_packets_is_explained():
+    encoder = dialect.MAVLink(None, 1, 1)
+    encoder.signing.secret_key, encoder.signing.sign_outgoing = bytes(32), True
+    heartbeat = dialect.MAVLink_heartbeat_message(2, 3, 0, 0, 3, 3).pack(encoder)
+    upload = Upload(survey())
+    with pytest.raises(PlumegridError, match="MAVLink signing"):
+        for clock_s in range(100):
+            upload.step(heartbeat, clock_s)
+
+
+@pytest.mark.parametrize("baud", [0, 2**32])
+def test_an_impossible_baud_rate_is_refused(baud, tmp_path):
+    with pytest.raises(PlumegridError, match="not a baud rate"):
+        upload_mission(survey(), str(tmp_path / "radio"), baud)
 
 
 @pytest.mark.parametrize(("lat", "lon", "reason"), [(0, 0, "at 0,0"), (21.98, 105.78, "too far")])
