@@ -7,12 +7,13 @@ from typing import Annotated
 
 import msgspec
 
+from firmware_interface.ports import MAX_BAUD
 from firmware_interface.sensors.decoding import Decoder, Frames, Lines, Sample
 from plumegrid.channels import CHANNELS
 from plumegrid.readings import Instrument
 
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=7 * 24 * 3600)]
-Baud = Annotated[int, msgspec.Meta(gt=0, le=4_000_000)]
+Baud = Annotated[int, msgspec.Meta(gt=0, le=MAX_BAUD)]
 
 
 @dataclass(frozen=True)

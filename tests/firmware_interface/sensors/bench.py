@@ -1,16 +1,15 @@
 """Sensors configured as a user would, and their twins on a bench."""
 
 from functools import cache
-from typing import get_args
 
 import msgspec
 
 from firmware_interface.sensors import SensorConfig
 from plumegrid.site import Site
 from simulator.air import Air
-from simulator.sensors import twin_of
+from simulator.sensors import _TWINS, twin_of
 
-MODELS = [model.__struct_config__.tag for model in get_args(SensorConfig)]
+MODELS = list(_TWINS)
 AIR = Air.random(3, Site(20.98, 105.79))
 START_S = 1_760_000_000.0
 

@@ -1,4 +1,8 @@
 import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -26,6 +30,16 @@ def test_the_instrument_has_the_datasheets_t90_unless_one_was_measured():
     assert sensor("sds011", t90_s=4).instrument().t90_s == {"pm25": 4, "pm10": 4}
     measured = sensor("sds011", name="boom", t90_s={"pm25": 4}, delay_s=1.5).instrument()
     assert measured == Instrument("boom", "sds011", "", {"pm25": 4, "pm10": 10}, 1.5)
+
+
+def test_the_manuals_new_sensor_needs_only_its_own_file(tmp_path):
+    root = Path(__file__).parents[3]
+    section = (root / "docs/sensors.md").read_text("utf-8").partition("## Adding a sensor")[2]
+    module, trial = re.findall(r"```python\n(.*?)```", section, re.DOTALL)
+    shutil.copytree(root / "firmware_interface", tmp_path / "firmware_interface")
+    (tmp_path / "firmware_interface/sensors/ze03.py").write_text(module, "utf-8")
+    printed = subprocess.check_output([sys.executable, "-c", trial], cwd=tmp_path, text=True)
+    assert float(printed) == pytest.approx(500 * 1.88, rel=0.001)
 
 
 @pytest.mark.parametrize(
