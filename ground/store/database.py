@@ -2,11 +2,13 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from plumegrid import progress
 from plumegrid.errors import PlumegridError
 
 FORMAT = 1
@@ -43,7 +45,28 @@ _SCHEMA = (
         id INTEGER PRIMARY KEY, since_s REAL NOT NULL, until_s REAL NOT NULL, reason TEXT NOT NULL,
         drone TEXT NOT NULL, sensor TEXT NOT NULL, withdrawn INTEGER NOT NULL DEFAULT 0)""",
 )
+_INDEXES = (
+    "readings_by_time ON readings (boot_id, time_ms)",
+    "tables_by_time ON tables (last_s, first_s)",
+    "flights_by_number ON flights (drone, number, end_s)",
+)
+"""They only make reading faster, so a store without them is of the same format."""
 _BUSY_TIMEOUT_S = 60
+_RETRY_S = 0.01
+_PASSING = sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY
+_JOURNAL_BYTES = 16_000_000
+"""Otherwise it keeps the size of the largest import for as long as the station runs."""
+_RESTORE = "Restore it from a backup, and import the drones' logs again."
+_OWN_DISK = "Keep the station on this computer's own disk, in a folder that you may write."
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Another command is writing to it. Try again when that has ended.",
+    sqlite3.SQLITE_FULL: "Free some space on its disk.",
+    sqlite3.SQLITE_CORRUPT: _RESTORE,
+    sqlite3.SQLITE_NOTADB: _RESTORE,
+    sqlite3.SQLITE_CANTOPEN: _OWN_DISK,
+    sqlite3.SQLITE_READONLY: _OWN_DISK,
+    sqlite3.SQLITE_IOERR: f"Check that its disk is not full. {_OWN_DISK}",
+}
 
 
 class Database:
@@ -59,6 +82,11 @@ class Database:
                 f"{path} is in store format {version}, and this Plumegrid reads {FORMAT}."
                 " Upgrade it."
             )
+        # At each opening, since a compacted copy has lost it, and its readers would block ingest.
+        with suppress(PlumegridError):  # A copy that cannot be written can still be read.
+            self.scalar("PRAGMA journal_mode = WAL")
+            for index in _INDEXES:
+                self.scalar(f"CREATE INDEX IF NOT EXISTS {index}")
 
     def query(self, sql: str, *parameters: object) -> Iterator[Any]:
         with self._connection() as connection:
@@ -76,27 +104,57 @@ class Database:
                 yield connection
                 return
             with connection:
-                connection.execute("BEGIN IMMEDIATE")
+                _begin(connection)
                 yield connection
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             if not hasattr(self._local, "connection"):
-                connection = sqlite3.connect(self._path, _BUSY_TIMEOUT_S, isolation_level=None)
-                # A drone may delete what we acknowledge, so a commit must outlast a power cut.
-                connection.execute("PRAGMA synchronous = FULL")
-                self._local.connection = connection
+                self._local.connection = _connect(self._path)
             yield self._local.connection
         except sqlite3.DatabaseError as error:
-            raise PlumegridError(f"Cannot use the store {self._path}: {error}.") from error
+            # The low byte is the kind of error. Those that Python's module raises have no code.
+            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+            message = f"Cannot use the store {self._path}: {error}. {remedy}"
+            raise PlumegridError(message.strip()) from error
 
     def _version(self) -> int:
         return int(self.scalar("PRAGMA user_version"))
 
     def _create(self) -> None:
-        self.scalar("PRAGMA journal_mode = WAL")
         with self.transaction() as connection:
             if self._version() == 0:
                 for statement in (*_SCHEMA, f"PRAGMA user_version = {FORMAT}"):
                     connection.execute(statement)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, _BUSY_TIMEOUT_S, isolation_level=None)
+    # A drone may delete what we acknowledge, so a commit must outlast a power cut. On macOS only
+    # `fullfsync` empties the disk's own cache.
+    for setting in (
+        "synchronous = FULL",
+        "fullfsync = ON",
+        f"journal_size_limit = {_JOURNAL_BYTES}",
+    ):
+        connection.execute(f"PRAGMA {setting}")
+    return connection
+
+
+def _begin(connection: sqlite3.Connection) -> None:
+    """Waits for another writer here, because SQLite's own waiting is deaf to Ctrl-C."""
+    end_s = time.monotonic() + _BUSY_TIMEOUT_S
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        while True:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode not in _PASSING or time.monotonic() > end_s:
+                    raise
+            progress.say("Sharing the store with another command")
+            time.sleep(_RETRY_S)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_S * 1000:.0f}")
