@@ -8,6 +8,7 @@ the blocks that it touches.
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,7 @@ SUFFIX = ".pgl"
 _MAGIC = b"PGL"
 _SECTOR_BYTES = 4096
 _HEADER = struct.Struct("<3sBII")
+_UNREADABLE = msgspec.DecodeError, UnicodeDecodeError, RecursionError
 _decode_body = msgspec.msgpack.Decoder(tuple[Name, Batch]).decode
 
 
@@ -59,8 +61,9 @@ def read_log(path: Path) -> LogContents:
             raise PlumegridError(
                 f"{path} is in log format {version}, and this Plumegrid reads {FORMAT}. Upgrade it."
             )
-        batches.append(_decode_body(body))
-        good_bytes += end - start
+        with suppress(*_UNREADABLE):  # Then it is left to count as damage.
+            batches.append(_decode_body(body))
+            good_bytes += end - start
         start = good_end = end
     torn_bytes = len(data) - good_end if _is_torn(data[good_end:]) else 0
     return LogContents(batches, len(data) - good_bytes - torn_bytes)

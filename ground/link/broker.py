@@ -6,24 +6,23 @@ import logging
 import ssl
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from amqtt.adapters import StreamReaderAdapter, StreamWriterAdapter
 from amqtt.broker import Broker
 from amqtt.contexts import Action, BaseContext
 from amqtt.plugins.base import BaseAuthPlugin, BaseTopicPlugin
 from amqtt.session import Session
 
-from ground.link.keyring import STATION_USER, Keyring
+from ground.link.keyring import Keyring
+from ground.link.streams import BoundedReader, DroppingWriter
 from plumegrid.errors import PlumegridError
-from plumegrid.link.envelope import MAX_MESSAGE_BYTES
 from plumegrid.link.messages import down_topic, up_topic
-from plumegrid.link.pairing import BrokerAddress
+from plumegrid.link.pairing import STATION_USER, BrokerAddress
 
 logger = logging.getLogger(__name__)
 
 _LOOPBACK, _EVERYWHERE = "127.0.0.1", "0.0.0.0"
-# Room above the limit, so that a message just past it reaches ingest and is counted there.
-_MAX_PACKET_BYTES = 2 * MAX_MESSAGE_BYTES
+_MAX_QUEUED_FROM_ONE, _MAX_QUEUED_FOR_ALL = 1000, 16
 
 
 class EmbeddedBroker:
@@ -44,9 +43,7 @@ class EmbeddedBroker:
             f"{__name__}.OwnTopics": {},
         }
         listeners = {"default": {"type": "external"}}
-        self._broker = _Broker(
-            {"listeners": listeners, "plugins": plugins, "session_expiry_interval": 5}
-        )
+        self._broker = _Broker({"listeners": listeners, "plugins": plugins})
         await self._broker.start()
         await self._listen(self.wanted_host())
         self._following = asyncio.create_task(self._follow_pairings())
@@ -59,10 +56,10 @@ class EmbeddedBroker:
         port = self.address.port
         try:
             self._server = await asyncio.start_server(self._serve, host, port, ssl=self._tls)
-        except OSError as error:
+        except (OSError, OverflowError) as error:
             raise PlumegridError(
-                f"The broker cannot listen on port {port}: {error.strerror}. Stop the program that"
-                " has it, or choose another with --broker-port."
+                f"The broker cannot listen on port {port} ({error}). Stop the program that has it,"
+                " or choose another with --broker-port."
             ) from None
         self._host = host
         logger.info("Broker listening on %s:%d, with TLS", host, port)
@@ -78,30 +75,42 @@ class EmbeddedBroker:
                     logger.error("%s", error)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        bounded = BoundedReader(reader, writer.transport)
         try:
-            adapters = _BoundedReader(reader), StreamWriterAdapter(writer)
-            await self._broker.external_connected(*adapters, "default")
+            await self._broker.external_connected(bounded, DroppingWriter(writer), "default")
         except (OSError, asyncio.CancelledError):
             pass
         finally:
+            bounded.close()
             writer.close()
 
 
 class _Broker(Broker):  # type: ignore[misc]
+    """It keeps no session and no message, and its queues have an end."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config)
+        self._broadcast_queue: asyncio.Queue[Any] = asyncio.Queue(_MAX_QUEUED_FOR_ALL)
+
+    async def _handle_client_session(
+        self, reader: BoundedReader, writer: DroppingWriter, session: Session, *rest: object
+    ) -> None:
+        session.delivered_message_queue = asyncio.Queue(_MAX_QUEUED_FROM_ONE)
+        try:
+            await super()._handle_client_session(reader, writer, session, *rest)
+        finally:
+            # amqtt never forgets a refused login, and a revoked drone tries twice a second.
+            if self.sessions.get(session.client_id, [None])[0] is session:
+                await self._cleanup_session(session.client_id)
+
+    async def retain_message(self, *_: object) -> None:
+        """amqtt would hand it to every client that logs in, without asking `OwnTopics`."""
+
     async def _topic_filtering(self, session: Session, topic: str, action: Action) -> bool:
         # Subscriptions are checked when made. Asking the plugin again for each delivery pauses
         # amqtt within its loop over them, which then fails if another client subscribes.
         allowed = action == Action.RECEIVE or await super()._topic_filtering(session, topic, action)
         return bool(allowed)
-
-
-class _BoundedReader(StreamReaderAdapter):  # type: ignore[misc]
-    """amqtt would read a packet of 256 MB into memory, even before the login."""
-
-    async def read(self, n: int = -1) -> bytes:
-        if n > _MAX_PACKET_BYTES:
-            raise ConnectionResetError("packet too large")
-        return bytes(await super().read(n))
 
 
 class Logins(BaseAuthPlugin):  # type: ignore[misc]

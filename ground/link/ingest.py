@@ -1,7 +1,6 @@
 """From the broker into the store. A message is acknowledged only after its commit."""
 
 import logging
-import queue
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,8 +8,10 @@ from dataclasses import dataclass
 
 import msgspec
 
+from ground.link.calibrating import LiveCalibration
 from ground.link.fleet import Fleet
-from ground.link.keyring import STATION_USER, Keyring
+from ground.link.inbox import Inbox
+from ground.link.keyring import Keyring
 from ground.link.parcels import Parcels
 from ground.station import Station
 from ground.store.records import Delivery
@@ -28,13 +29,12 @@ from plumegrid.link.messages import (
     down_topic,
     up_topic,
 )
-from plumegrid.link.pairing import BrokerAddress
+from plumegrid.link.pairing import STATION_USER, BrokerAddress
 from plumegrid.records import Batch, Lane
 from plumegrid.watchdog import report_alive
 
 logger = logging.getLogger(__name__)
 
-_QUEUE_MESSAGES = 256
 _DECODER = msgspec.msgpack.Decoder(FromDrone)
 _LAYER_BYTES_PER_CELL = 6
 
@@ -50,13 +50,12 @@ class Ingest:
     def __init__(self, station: Station, keyring: Keyring, broker: BrokerAddress) -> None:
         self.fleet = Fleet()
         self._station, self._keyring = station, keyring
-        self._parcels = Parcels(station)
-        # When it is full the connection waits, and the drones slow down.
-        self._inbox: queue.Queue[tuple[str, bytes]] = queue.Queue(_QUEUE_MESSAGES)
+        self._parcels, self._live = Parcels(station), LiveCalibration(station)
+        self._inbox = Inbox()
         self._store_problem: str | None = None
         self._stopping = threading.Event()
         login = Login([broker], STATION_USER, keyring.station_secret.password, keyring.certificate)
-        self._connection = Connection(login, up_topic("+"), lambda *mail: self._inbox.put(mail))
+        self._connection = Connection(login, up_topic("+"), self._receive)
 
     @property
     def problem(self) -> str | None:
@@ -73,17 +72,19 @@ class Ingest:
         self._stopping.set()
         self._connection.stop()
 
+    def _receive(self, topic: str, payload: bytes) -> None:
+        try:
+            self._inbox.put(topic, payload)
+        except Refused as refusal:
+            self.fleet.refuse(str(refusal))
+
     def _run(self) -> None:
         while not self._stopping.is_set():
             report_alive()
             try:
-                mail = [self._inbox.get(timeout=1)]
-            except queue.Empty:
-                continue
-            # All that has piled up shares one commit, so a slow disk only makes the commits larger.
-            mail += [self._inbox.get() for _ in range(self._inbox.qsize())]
-            try:
-                self._handle([found for each in mail if (found := self._accept(*each))])
+                mail = self._inbox.take(timeout_s=1)
+                if accepted := [found for each in mail if (found := self._accept(*each))]:
+                    self._handle(accepted)
             except Exception:  # Nothing was acknowledged, so the drones will send it again.
                 logger.exception("Ingest failed")
 
@@ -122,7 +123,8 @@ class Ingest:
         if isinstance(body, Status):
             self.fleet.hear_status(accepted.drone, accepted.message.boot, body)
         elif delivery and delivery.batch.lane is Lane.READINGS:
-            self.fleet.hear_readings(accepted.drone, delivery.batch.boot, delivery.readings)
+            readings = self._live.newest_of(delivery)
+            self.fleet.hear_readings(accepted.drone, delivery.batch.boot, readings)
 
     def _store(self, accepted: Sequence[_Accepted]) -> bool:
         records = self._station.records

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import os
-import re
 import secrets
 import tempfile
 from datetime import UTC, datetime
@@ -16,11 +15,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from plumegrid.errors import PlumegridError
 from plumegrid.link.envelope import Secret
-from plumegrid.link.pairing import Pairing
+from plumegrid.link.pairing import STATION_USER, Pairing, check_name
 from plumegrid.settings import read_settings
-
-STATION_USER = "station"
-_DRONE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 
 
 class Keyring:
@@ -71,11 +67,7 @@ class Keyring:
         self._write_mosquitto_passwords()
 
     def _pairing_file(self, drone: str) -> Path:
-        if drone == STATION_USER or not _DRONE_NAME.fullmatch(drone):
-            raise PlumegridError(
-                f"{drone!r} cannot name a drone. Use up to 32 lower-case letters, digits, - and _,"
-                f" other than {STATION_USER!r}."
-            )
+        check_name(drone)
         return self.folder / f"{drone}.toml"
 
     def _create(self) -> None:
@@ -104,6 +96,8 @@ def write_private(path: Path, data: bytes) -> None:
     """All at once, and readable by the owner alone from the start."""
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
         file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
     Path(file.name).replace(path)
 
 

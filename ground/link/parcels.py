@@ -1,4 +1,4 @@
-"""What drones fetch from the station: the current model, and the site's recent history."""
+"""What drones fetch from the station: the current model, recent history and calibrations."""
 
 import hashlib
 import logging
@@ -7,11 +7,14 @@ import threading
 import time
 from dataclasses import dataclass
 
+import msgspec
+
 from ground.models.registry import Registry
 from ground.station import Station
+from plumegrid.calibration.record import digest
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S, hourly_means
-from plumegrid.link.grids import pack_history
+from plumegrid.link.grids import MAX_CELLS, pack_history
 from plumegrid.link.messages import Chunk, Fetch, Parcel
 from plumegrid.model.forecaster import MEMORY_H
 
@@ -51,7 +54,7 @@ class Parcels:
 
     def keep_fresh(self, stopping: threading.Event) -> None:
         while True:
-            for pack in (self._pack_model, self._pack_history):
+            for pack in (self._pack_calibrations, self._pack_model, self._pack_history):
                 try:
                     pack()
                 except (PlumegridError, OSError) as error:
@@ -61,6 +64,10 @@ class Parcels:
                 return
             self._asked.wait()
 
+    def _pack_calibrations(self) -> None:
+        data = msgspec.json.encode(self._station.calibrations.ledger())
+        self._packed["calibrations"] = _Packed(digest(data), data)
+
     def _pack_model(self) -> None:
         bundle = Registry(self._station.models_folder).current()
         if "model" not in self._packed or self._packed["model"].version != bundle.digest:
@@ -68,7 +75,8 @@ class Parcels:
 
     def _pack_history(self) -> None:
         station, revision = self._station, self._station.revision
-        if revision != self._revision and time.monotonic() >= self._history_due_s:
+        is_due = revision != self._revision and time.monotonic() >= self._history_due_s
+        if is_due and station.site.cells <= MAX_CELLS:
             readings = station.for_models(station.recent_readings(MEMORY_H * HOUR_S))
             hourly = hourly_means(readings, station.site)
             data = pack_history(station.site, hourly)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.reasoncodes import ReasonCode
 
 from plumegrid.link.pairing import BrokerAddress
 
@@ -72,7 +73,8 @@ class Connection:
         client.connect(address.host, address.port, _KEEPALIVE_S)
         try:
             while client.loop(timeout=1) == MQTTErrorCode.MQTT_ERR_SUCCESS:
-                pass
+                if self._stopping.is_set():
+                    client.disconnect()
         finally:
             if opened := client.socket():
                 opened.close()
@@ -90,7 +92,11 @@ class Connection:
                 raise ConnectionError(f"the broker refused the login ({reason})")
             client.subscribe(self._topic)
 
-        def on_subscribe(*_: object) -> None:
+        def on_subscribe(
+            _: Client, __: object, ___: int, granted: list[ReasonCode], ____: object
+        ) -> None:
+            if granted[0].is_failure:
+                raise ConnectionError(f"the broker refused the subscription to {self._topic}")
             self._client, self.problem = client, None
             logger.info("Connected to %s", address)
 

@@ -5,26 +5,34 @@ before it. Smooth maps then deflate to a few bits a cell.
 """
 
 import zlib
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from plumegrid.arrays import Floats
+from plumegrid.channels import CHANNELS
+from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly
 from plumegrid.records import encode
 from plumegrid.site import Site
 
+MAX_CELLS = 10_000
+"""Of a site whose grids cross the link. A drone has no memory for a week of more."""
+
+_MAX_HOURS = 200
 _PREDICTION_STEP = 0.005
 _MEASUREMENT_STEP = 0.0005
 _MISSING = np.iinfo(np.int16).min
+_Hour = Annotated[int, msgspec.Meta(gt=-(2**31), lt=2**31)]
 
 
 class History(msgspec.Struct, frozen=True, array_like=True):
     """A site's recent hourly means, for the drone's model."""
 
     site: Site
-    hours: list[int]
-    values: dict[str, bytes]
+    hours: Annotated[list[_Hour], msgspec.Meta(max_length=_MAX_HOURS)]
+    values: Annotated[dict[str, bytes], msgspec.Meta(max_length=len(CHANNELS))]
 
 
 def pack_grids(values: Floats, step: float = _PREDICTION_STEP) -> bytes:
@@ -48,9 +56,23 @@ def pack_history(site: Site, hourly: Hourly) -> bytes:
 
 
 def unpack_history(data: bytes) -> tuple[Site, Hourly]:
-    history = msgspec.msgpack.decode(data, type=History)
-    values = {
-        name: unpack_grids(zlib.decompress(packed), history.site.cells, _MEASUREMENT_STEP)
-        for name, packed in history.values.items()
-    }
-    return history.site, Hourly(np.array(history.hours, int), *history.site.centers(), values)
+    try:
+        history = msgspec.msgpack.decode(data, type=History)
+        site, hours = history.site, np.array(history.hours, int)
+        if site.cells > MAX_CELLS:
+            raise ValueError(f"it has more than {MAX_CELLS:,} cells")
+        values = {
+            name: _inflated(packed, len(hours), site.cells)
+            for name, packed in history.values.items()
+        }
+    except (msgspec.DecodeError, ValueError, zlib.error) as error:
+        raise PlumegridError(f"The site's history cannot be used: {error}.") from None
+    return site, Hourly(hours, *site.centers(), values)
+
+
+def _inflated(packed: bytes, hours: int, cells: int) -> Floats:
+    size = 2 * hours * cells
+    plain = zlib.decompressobj().decompress(packed, size + 1)
+    if len(plain) != size:
+        raise ValueError("a channel does not fit its hours and cells")
+    return unpack_grids(plain, cells, _MEASUREMENT_STEP)

@@ -1,6 +1,7 @@
 """What `ground pair` gives a drone: its name and secret, the site, and how to reach the station."""
 
 import ipaddress
+import re
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
@@ -11,8 +12,19 @@ from plumegrid.errors import PlumegridError
 from plumegrid.site import Site
 
 FILE_NAME = "pairing.toml"
+STATION_USER = "station"
 TLS_PORT = 8883
 _PLAIN_PORT = 1883
+_DRONE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
+
+
+def check_name(drone: str) -> None:
+    """It is also a login, the name of a file and part of a topic."""
+    if drone == STATION_USER or not _DRONE_NAME.fullmatch(drone):
+        raise PlumegridError(
+            f"{drone!r} cannot name a drone. Use up to 32 lower-case letters, digits, - and _,"
+            f" other than {STATION_USER!r}."
+        )
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,7 @@ class Pairing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     site: Site
 
     def __post_init__(self) -> None:
+        check_name(self.drone)
         if not self.addresses:
             raise ValueError("`brokers` is empty")
 

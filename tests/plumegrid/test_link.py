@@ -1,3 +1,6 @@
+import tracemalloc
+import zlib
+
 import msgspec
 import numpy as np
 import pytest
@@ -6,10 +9,11 @@ from hypothesis import strategies as st
 
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly
-from plumegrid.link.envelope import Refused, Secret, seal, unseal
-from plumegrid.link.grids import pack_grids, pack_history, unpack_grids, unpack_history
+from plumegrid.link.envelope import FORMAT, MAX_MESSAGE_BYTES, Refused, Secret, seal, unseal
+from plumegrid.link.grids import History, pack_grids, pack_history, unpack_grids, unpack_history
 from plumegrid.link.messages import Ack, FromStation
 from plumegrid.link.pairing import BrokerAddress
+from plumegrid.records import encode
 from plumegrid.site import Site
 
 SECRET, DECODER = Secret("ours"), msgspec.msgpack.Decoder(FromStation)
@@ -43,6 +47,37 @@ def test_history_survives(hours):
     same_site, hourly = unpack_history(pack_history(site, Hourly(np.array(hours), [], [], values)))
     assert (same_site, list(hourly.hours)) == (site, hours)
     np.testing.assert_allclose(hourly.values["pressure"], values["pressure"], atol=0.3)
+
+
+def refused_within(peak_bytes, error, read):
+    tracemalloc.start()
+    try:
+        with pytest.raises(error):
+            read()
+        return tracemalloc.get_traced_memory()[1] < peak_bytes
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_message_is_not_inflated_past_the_limit():
+    body = zlib.compress(bytes(20 * MAX_MESSAGE_BYTES), 1, wbits=-15)
+    sealed = bytes([FORMAT]) + SECRET.sign(b"topic" + body) + body
+    assert refused_within(4e6, Refused, lambda: unseal(sealed, "topic", SECRET, DECODER))
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        History(Site(1, 2), [5], {"pm25": zlib.compress(bytes(20_000_000), 1)}),
+        History(Site(1, 2), [5, 6], {"pm25": zlib.compress(bytes(3200))}),
+        History(Site(1, 2), [5], {"pm25": b"not deflated"}),
+        History(Site(1, 2), [2**63], {}),
+        History(Site(1, 2, 22_500), [], {}),
+    ],
+    ids=["swollen", "short", "damaged", "hour", "large site"],
+)
+def test_a_history_that_a_drone_could_not_hold_or_use_is_refused(history):
+    assert refused_within(1e6, PlumegridError, lambda: unpack_history(encode(history)))
 
 
 def test_a_broker_across_a_network_needs_tls():

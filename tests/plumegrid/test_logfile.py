@@ -38,6 +38,12 @@ def test_damage_costs_only_the_blocks_that_it_touches(tmp_path, start, junk):
     assert bool(damaged_bytes) == (content != WHOLE)
 
 
+@pytest.mark.parametrize("drone", [7, "x" * 65])
+def test_a_block_with_a_right_checksum_and_a_wrong_body_costs_only_itself(tmp_path, drone):
+    wrong = pack_block(drone, BATCHES[0])
+    assert read(tmp_path, wrong + WHOLE) == (BATCHES, len(wrong))
+
+
 def test_a_later_format_is_refused_by_name_but_a_flipped_version_bit_is_damage(
     tmp_path, monkeypatch
 ):

@@ -10,13 +10,13 @@ import msgspec
 import psutil
 import pytest
 
-from ground.link.keyring import STATION_USER, Keyring
+from ground.link.keyring import Keyring
 from ground.link.pairing import pair
 from ground.station import Station
 from plumegrid.link.connection import Connection, Login
 from plumegrid.link.envelope import FORMAT, MAX_MESSAGE_BYTES, Secret, seal
 from plumegrid.link.messages import Chunk, FromDrone, Status, down_topic, up_topic
-from plumegrid.link.pairing import BrokerAddress
+from plumegrid.link.pairing import STATION_USER, BrokerAddress
 from plumegrid.records import Batch, Lane
 from simulator.loop import PAYLOAD, DroneProcess, StationProcess, free_port, wait_for
 from tests.loop import Radio, WallClock, stored
@@ -30,9 +30,9 @@ def login_of(server, user):
 
 
 @contextmanager
-def connected(login, topic="unused"):
+def connected(login, topic=None):
     inbox = queue.SimpleQueue()
-    connection = Connection(login, topic, lambda *mail: inbox.put(mail))
+    connection = Connection(login, topic or down_topic(login.user), lambda *mail: inbox.put(mail))
     connection.start()
     try:
         wait_for("an answer", lambda: connection.problem != "not connected yet")
@@ -51,7 +51,7 @@ def ready(server, *drones):
 
 def test_only_paired_drones_get_in_and_each_only_to_its_own_topics(either_station, tmp_path):
     server = either_station
-    ant, bee = ready(server, "ant", "bee")
+    ant, bee, _ = ready(server, "ant", "bee", "fly")
     stranger = Keyring(Station.create(tmp_path / "other", server.station.site).folder)
     for login, cause in [
         (replace(login_of(server, "ant"), password=bee.password), "refused the login"),
@@ -64,7 +64,8 @@ def test_only_paired_drones_get_in_and_each_only_to_its_own_topics(either_statio
 
     with (
         connected(login_of(server, "bee"), down_topic("bee")) as (bees, bee_inbox),
-        connected(login_of(server, "ant"), "#") as (ants, ant_inbox),
+        connected(login_of(server, "ant")) as (ants, _),
+        connected(login_of(server, "fly"), "#") as (_, spy_inbox),
     ):
         ants.publish(up_topic("bee"), seal(STATUS, up_topic("bee"), bee))
         ants.publish(down_topic("bee"), b"a model")
@@ -73,7 +74,7 @@ def test_only_paired_drones_get_in_and_each_only_to_its_own_topics(either_statio
         assert not server.drone("bee") and bee_inbox.empty()
         bees.publish(up_topic("bee"), seal(STATUS, up_topic("bee"), bee))
         assert bee_inbox.get(timeout=30)[1] != b"a model"
-        assert {ant_inbox.get()[0] for _ in range(ant_inbox.qsize())} <= {down_topic("ant")}
+        assert spy_inbox.empty()
 
 
 def test_bad_messages_are_refused_and_counted_and_so_is_a_revoked_drone(either_station, plumegrid):
