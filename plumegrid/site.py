@@ -41,10 +41,11 @@ class Site(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 f"A site of {self.size_m:g} m cannot have cells of {self.cell_m:g} m: the cell must"
                 f" be above 0 and fit the site, which is at most {MAX_SIZE_M / 1000:g} km."
             )
-        if self.side > MAX_SIDE_CELLS:
+        if (side := self.size_m / self.cell_m - 1e-9) > MAX_SIDE_CELLS:
             raise PlumegridError(
-                f"A site of {self.size_m:g} m has {self.side} cells of {self.cell_m:g} m a side,"
-                f" and the limit is {MAX_SIDE_CELLS}. Choose a larger --cell or a smaller --size."
+                f"A site of {self.size_m:g} m has {np.ceil(side):g} cells of {self.cell_m:g} m a"
+                f" side, and the limit is {MAX_SIDE_CELLS}. Choose a larger --cell or a smaller"
+                " --size."
             )
 
     @classmethod
