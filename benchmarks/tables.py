@@ -1,12 +1,10 @@
-"""Reading and writing tables, beside pandas, and the memory that ten million rows need.
+"""Reading and writing tables, beside pandas.
 
 pandas.read_csv leaves the times as text, while Plumegrid's reader also turns them into Unix time.
 """
 
 import contextlib
 import io
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
 from ground.files import write_table
+from ground.files.columns import read_columns
 from ground.sources import ReadOptions, load
 from plumegrid.readings import Readings
 
 ROWS = 1_000_000
-LARGE_ROWS = 10_000_000
+SMALL_ROWS = 1000
 CHANNELS = ("pm25", "pm10", "so2", "no2", "co", "o3")
 
 
@@ -52,24 +50,12 @@ def cpu_seconds(work: Callable[[], object], runs: int = 3) -> float:
     return min(spent)
 
 
-def peak_bytes(*arguments: str | Path) -> int:
-    command = [sys.executable, "-m", "plumegrid", *map(str, arguments)]
-    peak = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
-        while child.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                peak = max(peak, psutil.Process(child.pid).memory_info().rss)
-            time.sleep(0.01)
-    if child.returncode:
-        sys.exit(f"{command} failed")
-    return peak
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         clean, local, out = (Path(name, each) for each in ("clean.csv", "local.csv", "out.csv"))
         readings = survey(ROWS)
         write_table(readings, clean)
+        write_table(readings[:SMALL_ROWS], small := Path(name, "small.csv"))
         frame = pd.read_csv(clean).drop(columns="flags")
         times = pd.to_datetime(frame["time"]).dt.strftime("%d.%m.%Y %H:%M:%S")
         frame.assign(time=times).to_csv(local, sep=";", decimal=",", index=False)
@@ -84,6 +70,12 @@ def main() -> None:
                 partial(load, [local], ReadOptions(tz="UTC+7")),
                 read_local_with_pandas,
             ),
+            "The same, where pandas leaves the dates as text": (
+                partial(load, [local], ReadOptions(tz="UTC+7")),
+                partial(pd.read_csv, local, sep=";", decimal=","),
+            ),
+            "Read as plain columns": (partial(read_columns, clean), partial(pd.read_csv, clean)),
+            f"Read only {SMALL_ROWS:,} rows": (partial(load, [small]), partial(pd.read_csv, small)),
             "Write the readings table": (
                 partial(write_table, readings, out),
                 partial(frame.to_csv, out, index=False),
@@ -92,12 +84,7 @@ def main() -> None:
         print(f"| {ROWS:,} rows, CPU seconds | Plumegrid | pandas | Ratio |\n|---|---|---|---|")
         for job, (ours, peer) in jobs.items():
             ours_s, peer_s = cpu_seconds(ours), cpu_seconds(peer)
-            print(f"| {job} | {ours_s:.2f} | {peer_s:.2f} | {peer_s / ours_s:.1f}x |", flush=True)
-        write_table(survey(LARGE_ROWS), clean)
-        start = time.perf_counter()
-        peak = peak_bytes("convert", clean, "--out", out)
-        elapsed_s = time.perf_counter() - start
-        print(f"\n`convert` on {LARGE_ROWS:,} rows: {elapsed_s:.0f} s, {peak / 1e9:.2f} GB at most")
+            print(f"| {job} | {ours_s:.3f} | {peer_s:.3f} | {ours_s / peer_s:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -105,10 +105,7 @@ def distinct_rows(columns: Sequence[NDArray[Any]]) -> tuple[Ints, Ints]:
 
 def _parsers(columns: list[Column], decimal: str | None) -> dict[int, NumberColumn]:
     given = {"point": ".", "comma": ","}.get(decimal or "")
-    own = [
-        decimal_mark(cell.removesuffix(c.suffix).strip() for cell in c.sample[:100])
-        for c in columns
-    ]
+    own = list(map(_own_mark, columns))
     shown = set(own) - {None}
     common = shown.pop() if len(shown) == 1 else None
     return {
@@ -121,3 +118,10 @@ def _parsers(columns: list[Column], decimal: str | None) -> dict[int, NumberColu
         )
         for column, mark in zip(columns, own, strict=True)
     }
+
+
+def _own_mark(column: Column) -> str | None:
+    cells: Iterable[str] = column.sample[:100]
+    if column.suffix:
+        cells = (cell.removesuffix(column.suffix).strip() for cell in cells)
+    return decimal_mark(cells)

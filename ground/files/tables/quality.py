@@ -30,6 +30,8 @@ def blank_codes(channel: str, values: Floats, account: Account, *, only_certain:
     """Other negative values stay: they are a gas sensor's noise, and dropping them biases means."""
     codes: list[float] = [*_CERTAIN_CODES]
     rows = np.flatnonzero((values < 0) | (values > 9000))
+    if not len(rows):
+        return
     if not only_certain:
         codes += _LIKELY_CODES if channel in _REACHES_THOUSANDS else _LIKELY_CODES + _HIGH_CODES
         # Noise that reaches -1 also gives 0.

@@ -30,6 +30,7 @@ _PARTS_S = {"hour": 3600, "minute": 60, "second": 1}
 _EPOCH_RANGE_S = (3e8, 4.2e9)  # 1979 to 2103, narrow enough for the size to show the unit.
 _EXCEL_EPOCH_DAYS = 25_569
 _COUNTED_IN_S = {"ms": 1e-3, "millis": 1e-3, "us": 1e-6, "min": 60.0, "minutes": 60.0, "h": 3600.0}
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 _SECONDS = {"s", "sec", "seconds"}
 
 
@@ -136,6 +137,8 @@ def _kind(column: Column) -> Kind | None:
     cells = list(column.sample)
     if not cells:
         return Kind.DATE_AND_CLOCK if column.header.casefold() == "time" else None
+    if all(map(_ISO_TIME.match, cells)) and not all(c.endswith(" 00:00:00") for c in cells):
+        return Kind.DATE_AND_CLOCK  # The usual case, settled without parsing.
     is_clock = np.isfinite(parse_clocks(pa.chunked_array([cells])).wall_s).mean() > 0.5
     is_number = 2 * sum(map(looks_numeric, cells)) > len(cells)
     if is_clock and not is_number and column.meaning.role != "date":

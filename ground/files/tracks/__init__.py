@@ -1,11 +1,13 @@
 """Tracks from flight logs and GPS logs. The content says which kind a file is, not the name."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
-from ground.files.tracks import dataflash, gpx, nmea, telemetry, ulog
 from ground.files.tracks.log import GPS_CLOCK, TrackLog
 from plumegrid.errors import PlumegridError
 
@@ -14,8 +16,21 @@ __all__ = ["GPS_CLOCK", "TrackLog", "is_track", "read_track"]
 MAX_BYTES = 2**30
 
 _HEAD_BYTES = 65_536
-_KINDS = (dataflash, ulog, gpx, telemetry, nmea)
-_BY_SUFFIX = {".bin": dataflash, ".ulg": ulog, ".gpx": gpx, ".tlog": telemetry, ".nmea": nmea}
+_KINDS = {
+    "dataflash": rb"\A(\xa3|FMT)",
+    "ulog": rb"\AULog",
+    "gpx": rb"<gpx",
+    "telemetry": rb"[\xfd\xfe]",
+    "nmea": rb"\$",
+}
+"""Each module, and what its files must hold. Only then is it loaded, which a table is spared."""
+_BY_SUFFIX = {
+    ".bin": "dataflash",
+    ".ulg": "ulog",
+    ".gpx": "gpx",
+    ".tlog": "telemetry",
+    ".nmea": "nmea",
+}
 """For a file whose start is damaged."""
 
 
@@ -48,8 +63,14 @@ def read_track(path: Path) -> TrackLog:
 def _reader(path: Path) -> Callable[[bytes], TrackLog] | None:
     head, _ = _content(path, _HEAD_BYTES)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    kind = next((kind for kind in _KINDS if kind.recognises(head)), _BY_SUFFIX.get(suffix))
-    return kind.read if kind else None
+    possible = (kind for kind, mark in _KINDS.items() if re.search(mark, head))
+    found = (kind for kind in possible if _module(kind).recognises(head))
+    kind = next(found, _BY_SUFFIX.get(suffix))
+    return _module(kind).read if kind else None
+
+
+def _module(kind: str) -> ModuleType:
+    return import_module(f"{__name__}.{kind}")
 
 
 def _content(path: Path, limit_bytes: int) -> tuple[bytes, bool]:

@@ -16,6 +16,7 @@ from plumegrid.errors import PlumegridError
 
 DAY_S = 86_400
 
+_ROWS_AT_ONCE = 200_000
 _ORDERS = ("dmy", "mdy", "ymd")
 _DATE = (
     r"(?P<first>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?P<joint>[-/., 年]+)"
@@ -31,6 +32,7 @@ _ZONE = (
 )
 _DATE_AND_CLOCK = rf"^{_DATE}(?:(?:t|[ _,-]+|:){_CLOCK}{_ZONE})?$"
 _CLOCK_ALONE = rf"^{_CLOCK}{_ZONE}$"
+_SECONDS = re.compile(rb"(?<!\d)\d\d?(:\d\d:\d\d(?:\.\d{1,9})?)(?![\d:])")
 _REWRITES = {
     r"[\x{a0}\x{202f}]| {2,}": " ",
     r"^['\[]|['\]]$": "",
@@ -75,7 +77,7 @@ def has_zone(cell: str) -> bool:
 
 def parse_clocks(text: pa.ChunkedArray) -> Stamps:
     """Times of day."""
-    clock_s, offset_s = _extract(text, _CLOCK_ALONE, lambda parts: [_clock(parts), _offset(parts)])
+    offset_s, clock_s = _extract(text, _CLOCK_ALONE, lambda parts: [_offset(parts), _clock(parts)])
     return Stamps(clock_s, offset_s)
 
 
@@ -86,7 +88,7 @@ def parse_dates(text: pa.ChunkedArray, order: str | None) -> Stamps:
             text[:20].cast(pa.timestamp("us", zone))  # A cast that fails at every cell is slow.
             ticks = text.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()
             return Stamps(ticks / 1e6, np.broadcast_to(0.0 if zone else np.nan, len(text)))
-    *readings, clock_s, offset_s, is_dotted, is_settled = _extract(
+    *readings, offset_s, is_dotted, is_settled, clock_s = _extract(
         text, _DATE_AND_CLOCK, _date_fields
     )
     days = dict(zip(_ORDERS, readings, strict=True))
@@ -130,17 +132,47 @@ def _only_order(days: dict[str, Floats], is_dotted: bool, text: pa.ChunkedArray)
 def _extract(
     text: pa.ChunkedArray, pattern: str, fields: Callable[[pa.Array], list[NDArray[Any]]]
 ) -> list[NDArray[Any]]:
-    """Numeric fields of every cell, matching each distinct text once."""
+    """Numeric fields of every cell, of which the last is its clock. Each minute is matched once."""
     columns: list[NDArray[Any]] = []
-    start = 0
-    for chunk in text.chunks:
-        coded = chunk.fill_null("").dictionary_encode()
+    for start in range(0, len(text), _ROWS_AT_ONCE):
+        chunk = text[start : start + _ROWS_AT_ONCE].combine_chunks()
+        minutes, seconds = _split_seconds(chunk.fill_null(""))
+        coded = minutes.dictionary_encode()
         found = fields(pc.extract_regex(_tidy(coded.dictionary), pattern))
         columns = columns or [np.empty(len(text), each.dtype) for each in found]
         for column, each in zip(columns, found, strict=True):
             column[start : start + len(chunk)] = each[coded.indices.to_numpy()]
-        start += len(chunk)
+        columns[-1][start : start + len(chunk)] += seconds
     return columns
+
+
+def _split_seconds(text: pa.Array) -> tuple[pa.Array, Floats | float]:
+    """Sets the seconds to zero in each cell that has them where the first does, and gives them."""
+    first = text[0].as_py().encode() if len(text) else b""
+    if not (found := _SECONDS.search(first)):
+        return text, 0.0
+    _, offsets, data = text.buffers()
+    edges = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
+    chars = np.frombuffer(data, np.uint8).copy()
+    start = edges[1:] - (len(first) - found.start(1))
+    rows = np.flatnonzero(start > edges[:-1])
+    fits, ticks = np.ones(len(rows), bool), np.zeros(len(rows), np.int64)
+    start, digits = start[rows], []
+    for at, like in enumerate(found[1]):
+        char = chars[start + at]
+        if at > len(":59") and chr(like).isdigit():
+            fits &= char - ord("0") <= (9 if digits else 5)
+            ticks = ticks * 10 + (char - ord("0"))
+            digits.append(at)
+        elif not chr(like).isdigit():
+            fits &= char == like
+    chars[start[fits, None] + digits] = ord("0")
+    seconds = np.zeros(len(text))
+    seconds[rows[fits]] = ticks[fits] / 10 ** (len(digits) - 2)
+    zeroed = pa.StringArray.from_buffers(
+        len(text), offsets, pa.py_buffer(chars), offset=text.offset
+    )
+    return zeroed, seconds
 
 
 def _tidy(text: pa.Array) -> pa.Array:
@@ -161,10 +193,10 @@ def _date_fields(parts: pa.Array) -> list[NDArray[Any]]:
     days = [np.select(signs, [ymd, mdy, dmy], each).astype(np.float32) for each in (dmy, mdy, ymd)]
     return [
         *days,
-        np.where(np.isnan(_field(parts, "hour")), 0, _clock(parts)),
         _offset(parts).astype(np.float32),
         _field(parts, "joint", lambda joint: joint.strip() == ".") == 1,
         np.any([*signs, np.isnan(first)], axis=0),
+        np.where(np.isnan(_field(parts, "hour")), 0, _clock(parts)),
     ]
 
 

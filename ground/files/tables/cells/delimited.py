@@ -34,7 +34,7 @@ def first_rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
     lines = io.StringIO(text, newline="")
     try:
         for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            yield [cell.strip() for cell in row], lines.tell()
+            yield [*map(str.strip, row)], lines.tell()
     except csv.Error:  # With the wrong separator, a quote may never close.
         return
 
@@ -48,7 +48,8 @@ def regular_batch(text: str, separator: str, width: int, extent: Extent) -> Batc
         return None
     names = [str(number) for number in range(width)]
     surplus = names[extent.width :]
-    encoded = text.encode()
+    # With a last line end and a block that holds it all, each column comes in one piece.
+    encoded = text.encode() if text.endswith("\n") else text.encode() + b"\n"
     try:
         table = arrow_csv.read_csv(
             pa.py_buffer(encoded),
@@ -68,9 +69,9 @@ def regular_batch(text: str, separator: str, width: int, extent: Extent) -> Batc
     except pa.ArrowInvalid:
         as_text = replace(extent, numeric=())
         return regular_batch(text, separator, width, as_text) if extent.numeric else None
-    if any(pc.max(pc.binary_length(table[name])).as_py() for name in surplus):
+    if not len(table) or any(pc.max(pc.binary_length(table[name])).as_py() for name in surplus):
         return None
-    return {at: _null_if_empty(table[names[at]].combine_chunks()) for at in extent.wanted}
+    return {at: _null_if_empty(table[names[at]].chunk(0)) for at in extent.wanted}
 
 
 def split_rows(text: str, separator: str) -> Cells:

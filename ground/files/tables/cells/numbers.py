@@ -27,6 +27,9 @@ _WRITTEN_WITH = {
     ".": re.compile(r"[+-]?(\d{1,3}([, ']\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"),
     ",": re.compile(r"[+-]?(\d{1,3}([. ']\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"),
 }
+_EITHER_MARK = re.compile(
+    rf"(?=\D*\d)(?:{_WRITTEN_WITH['.'].pattern}|{_WRITTEN_WITH[','].pattern})"
+)
 _ANGLE = re.compile(
     r"(?P<side>[NSEW-]?) ?(?P<degrees>[\d.]+) ?°?"
     r"(?: ?(?<![\d.])(?P<minutes>[\d.]+)['′]?(?: ?(?<![\d.])(?P<seconds>[\d.]+)[\"'′]*)?)?"  # noqa: RUF001
@@ -36,12 +39,12 @@ _ANGLE = re.compile(
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that these cells prove, or None if they prove neither or both."""
-    proven = set()
-    for cell in {cell for cell in cells if "." in cell or "," in cell}:
-        fits = [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(cell)]
-        if len(fits) == 1 and cell.strip(".,"):
-            proven.add(fits[0])
-    return proven.pop() if len(proven) == 1 else None
+    marked = [cell for cell in set(cells) if ("." in cell or "," in cell) and cell.strip(".,")]
+    with_point, with_comma = _WRITTEN_WITH["."].fullmatch, _WRITTEN_WITH[","].fullmatch
+    points = any(with_point(cell) and not with_comma(cell) for cell in marked)
+    commas = any("," in cell and with_comma(cell) and not with_point(cell) for cell in marked)
+    commas = commas or any(cell.count(".") > 1 and with_comma(cell) for cell in marked)
+    return None if points == commas else "." if points else ","
 
 
 def is_plain(cells: Iterable[str], mark: str) -> bool:
@@ -50,7 +53,7 @@ def is_plain(cells: Iterable[str], mark: str) -> bool:
 
 
 def looks_numeric(cell: str) -> bool:
-    return any(map(str.isdigit, cell)) and any(p.fullmatch(cell) for p in _WRITTEN_WITH.values())
+    return _EITHER_MARK.fullmatch(cell) is not None
 
 
 @dataclass

@@ -11,7 +11,7 @@ from plumegrid.errors import PlumegridError
 from plumegrid.progress import say
 
 _FIRST_BYTES = 256_000
-_BLOCK_BYTES = 2_000_000
+_BLOCK_BYTES = 4_000_000
 _MOST_LINES_IN_A_CELL = 100
 
 
@@ -30,7 +30,9 @@ def text_blocks(path: Path) -> Iterator[str]:
 def decoded(path: Path, limit_bytes: int) -> Iterator[str]:
     """The text in pieces. Loggers leave NULs after a power cut, and some a BOM on every row."""
     pieces, _ = webencodings.iter_decode(_chunks(path, limit_bytes), "utf-8")
-    return (piece.replace("\0", "").replace("\ufeff", "") for piece in pieces)
+    for piece in pieces:
+        is_clean = "\0" not in piece and "\ufeff" not in piece
+        yield piece if is_clean else piece.replace("\0", "").replace("\ufeff", "")
 
 
 def _chunks(path: Path, limit_bytes: int) -> Iterator[bytes]:

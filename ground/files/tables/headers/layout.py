@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import chain, filterfalse, repeat, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -139,10 +140,8 @@ def _lay_out(path: Path, sheet: Sheet, header_row: int) -> Layout:
     dialect = next((each for each in DIALECTS if each.wrote(headers)), None)
     above = [row for row in head[:header_row] if _is_aligned(row)]
     remark_rows = [*head[header_row + 1 : first_row], *above[::-1]]
-    columns = tuple(
-        _column(at, header, _cells(remark_rows, at), _cells(head[first_row:], at), dialect)
-        for at, header in enumerate(headers)
-    )
+    described = zip(headers, _cells(remark_rows), _cells(head[first_row:]), strict=False)
+    columns = tuple(_column(at, *each, dialect) for at, each in enumerate(described))
     if not any(map(any, head[first_row:])) and len(head) < HEAD_ROWS:
         raise PlumegridError("It has a header, but no rows of data.")
     titles = "\n".join(" ".join(row) for row in head[:header_row])
@@ -166,8 +165,9 @@ def _is_unit(text: str) -> bool:
     return any(unit_among(words, role) for role in QUANTITIES)
 
 
-def _cells(rows: Cells, at: int) -> tuple[str, ...]:
-    return tuple(row[at] for row in rows if at < len(row) and row[at])
+def _cells(rows: Cells) -> Iterator[tuple[str, ...]]:
+    """Each column's that are not empty, without end."""
+    return chain((tuple(filter(None, column)) for column in zip_longest(*rows)), repeat(()))
 
 
 def _column(
@@ -186,4 +186,4 @@ def _common_suffix(sample: tuple[str, ...]) -> str:
     matches = [_NUMBER_AND_UNIT.fullmatch(cell) for cell in sample[:20] if re.search(r"\d", cell)]
     suffixes = {match[1] if match else "" for match in matches}
     suffix = suffixes.pop() if len(suffixes) == 1 else ""
-    return suffix if _is_unit(suffix) else ""
+    return suffix if suffix and _is_unit(suffix) else ""

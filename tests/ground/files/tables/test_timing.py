@@ -1,6 +1,8 @@
-from datetime import datetime
+import re
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -163,3 +165,18 @@ def test_two_stations_in_the_repeated_hour_are_not_taken_for_a_repeat(read):
 def test_any_time_survives_being_written_out(time, style):
     stamps = parse_dates(chunked_array([[time.strftime(style[0])]]), style[1])
     assert stamps.wall_s[0] == pytest.approx(unix(f"{time}Z"), abs=1e-5)
+
+
+@given(
+    st.lists(st.integers(0, 86_399_999), min_size=1, max_size=8),
+    st.sampled_from(["{:%d.%m.%Y %H:%M:%S.%f}", "{:%m/%d/%Y %I:%M:%S.%f %p}"]),
+    st.booleans(),
+)
+def test_seconds_are_kept_whether_or_not_the_cells_are_alike(clocks_ms, form, is_trimmed):
+    times = [datetime(2024, 3, 14, tzinfo=UTC) + timedelta(milliseconds=ms) for ms in clocks_ms]
+    cells = [form.format(time) for time in times]
+    if is_trimmed:
+        cells = [re.sub(r"\.?0+( .M)?$", r"\1", cell, count=1) for cell in cells]
+    stamps = parse_dates(pa.chunked_array([[*cells, "", None, "1:2"]]), None)
+    expected = [*(time.timestamp() for time in times), np.nan, np.nan, np.nan]
+    np.testing.assert_allclose(stamps.wall_s, expected, rtol=0, atol=1e-6)
