@@ -27,6 +27,7 @@ SITE = Site(20.9808, 105.7874)
 START_S = 1_700_000_000
 FLIGHT_ROWS = 10_000
 RATE_HZ = 5
+GIVE_UP_BYTES = 4e9
 LOGGED_AT_ONCE = 5
 SENSORS = {
     "particles": ("pm1", "pm25", "pm10"),
@@ -87,6 +88,9 @@ def measure(*arguments: str | Path) -> str:
             while child.poll() is None:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     peak, cpu_s = max(peak, child.memory_info().rss), sum(child.cpu_times()[:2])
+                if peak > GIVE_UP_BYTES:
+                    child.kill()
+                    return f"stopped at {peak / 1e9:.1f} GB"
                 time.sleep(0.02)
         if child.returncode:
             said.seek(0)

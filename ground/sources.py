@@ -10,9 +10,11 @@ import numpy as np
 from ground.files.options import ReadOptions
 from ground.files.reader import files_in, read_files
 from ground.station import Station
+from ground.store.timeline import joined
+from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly, hourly_means
-from plumegrid.readings import Readings
+from plumegrid.readings import RAW_SUFFIX, Readings
 from plumegrid.site import DEFAULT_CELL_M, Site, distance_m
 
 __all__ = ["NO_OPTIONS", "ReadOptions", "Source", "load"]
@@ -55,16 +57,31 @@ class Source:
         return hourly_means(self.readings, self.grid(cell_m))
 
 
-def load(paths: Sequence[Path], options: ReadOptions | None = None) -> Source:
-    """The readings of station folders, files and folders of files, in time order."""
+def load(
+    paths: Sequence[Path], options: ReadOptions | None = None, only: Sequence[str] = ()
+) -> Source:
+    """The readings of station folders, files and folders of files, in time order.
+
+    To spare memory, `only` names the channel that is needed, and then others that are of use.
+    """
     if not paths:
         raise PlumegridError("Give a station folder, or at least one file.")
     options = options or NO_OPTIONS
     stations = [Station.open(path) for path in dict.fromkeys(paths) if Station.exists(path)]
     files = files_in([path for path in paths if not Station.exists(path)], options)
-    readings = _in_time_order(
-        [*(each.readings() for each in stations), *read_files(files, options)]
-    )
+    held: set[str] = set()
+
+    def narrowed(part: Readings) -> Readings:
+        held.update(part.channels if only else ())
+        kept = (name for name in part.values if not only or name.removesuffix(RAW_SUFFIX) in only)
+        return replace(part, values={name: part.values[name] for name in kept})
+
+    parts = [joined(map(narrowed, each.windows())) for each in stations]
+    parts += map(narrowed, read_files(files, options))
+    if held and only[0] not in held:
+        others = ", ".join(name for name in CHANNELS if name in held)
+        raise PlumegridError(f"There are no {only[0]} readings. These readings hold {others}.")
+    readings = _in_time_order(parts)
     sites = {station.site for station in stations}
     inputs = [*files, *filter(None, (options.places, options.track))]
     inputs += [file for station in stations for file in station.files]
@@ -76,15 +93,15 @@ def _in_time_order(parts: list[Readings]) -> Readings:
     if len(parts) == 1:
         return parts[0]
     sizes, sources = [len(part) for part in parts], [dict(part.values) for part in parts]
-    joined = Readings.concatenate([replace(part, values={}) for part in parts])
+    rows = joined(replace(part, values={}) for part in parts)
     parts.clear()
-    order = np.argsort(joined.time_s, kind="stable")
-    joined, values = joined[order], {}
+    order = np.argsort(rows.time_s, kind="stable")
+    rows, values = rows[order], {}
     for name in dict.fromkeys([name for source in sources for name in source]):
         pairs = zip(sources, sizes, strict=True)
         pieces = [source.pop(name, np.broadcast_to(np.nan, size)) for source, size in pairs]
         values[name] = np.concatenate(pieces)[order]
-    return replace(joined, values=values)
+    return replace(rows, values=values)
 
 
 def _travels(readings: Readings) -> bool:

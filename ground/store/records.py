@@ -142,7 +142,8 @@ class RecordStore:
             boot_id = self._database.scalar("SELECT id FROM boots WHERE boot = ?", batch.boot)
             added = connection.executemany(
                 f"INSERT OR IGNORE INTO {_TABLES[batch.lane]} VALUES ({boot_id}, ?, ?, ?)",
-                zip(itertools.count(batch.first), times, batch.records),
+                # sqlite3 binds a bytearray at once, and seeks an adapter for any other buffer.
+                zip(itertools.count(batch.first), times, map(bytearray, batch.records)),
             ).rowcount
             if known and added:
                 first = next(each for each in delivery.readings if each and each.time_ms)

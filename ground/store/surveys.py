@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
 
 from ground.store.flights import Flight, flown_rows
-from plumegrid.arrays import Ints
+from plumegrid.arrays import Ints, Mask
 from plumegrid.readings import INVALID, Flag, Readings
 
 SURVEY_GAP_S = 20 * 60.0
@@ -65,13 +66,22 @@ def latest_survey(readings: Readings, channel: str | None = None) -> Readings:
     if channel:
         wanted &= np.isfinite(table.column(channel))
     flights = sorted((_sortie(table, rows) for rows in flown), key=attrgetter("end_s"))
-    moments = (_sortie(table, row) for row in np.flatnonzero(wanted)[::-1, None])
-    for sorties in (reversed(flights), moments):
+    for sorties in (reversed(flights), _moments(table, wanted)):
         for survey in surveys(sorties):
             rows = np.sort(np.concatenate([each.rows for each in survey]))
             if wanted[rows].any():
                 return table[rows]
     return readings
+
+
+def _moments(table: Readings, wanted: Mask) -> Iterator[_Rows]:
+    """The wanted rows of each second, from the last. Simulated ones are kept apart."""
+    rows = np.flatnonzero(wanted)
+    kinds = table.time_s[rows] // 1, table.flagged(Flag.SIMULATED)[rows]
+    differs = np.logical_or(*(each[1:] != each[:-1] for each in kinds))
+    edges = np.flatnonzero(np.concatenate([[True], differs, [True]])) if len(rows) else rows
+    for end, start in pairwise(edges[::-1]):
+        yield _sortie(table, rows[start:end])
 
 
 def _sortie(table: Readings, rows: Ints) -> _Rows:

@@ -61,3 +61,15 @@ def test_a_missing_file_or_position_is_explained(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"time,pm25\n2024-03-14 08:00,5\n")
     with pytest.raises(PlumegridError, match="--places, --track or --position"):
         load([tmp_path / "a.csv"], ReadOptions(tz="UTC")).hourly()
+
+
+def test_only_the_channels_asked_for_are_kept_and_a_lacking_one_is_named(station, tmp_path):
+    values = {"pm25": 1, "pm25_raw": 2, "no2": 3}
+    station.add_table(Readings.of([1e9], 21, 105, values), "t")
+    (file := tmp_path / "a.csv").write_text(
+        "time,lat,lon,co,humidity\n2024-03-14T08:00Z,21,105,4,5"
+    )
+    readings = load([station.folder, file], only=("pm25", "humidity", "wind_from")).readings
+    assert list(readings.values) == ["pm25", "pm25_raw", "humidity"]
+    with pytest.raises(PlumegridError, match=r"no o3 readings.* hold pm25, no2, co, humidity"):
+        load([station.folder, file], only=("o3", "humidity"))
