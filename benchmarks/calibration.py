@@ -52,12 +52,12 @@ def show(case, unit, reference, predictions):
 def show_pairs(case, made, formulas=None):
     """Over the scored days of all the sensors together."""
     parts = []
-    for _, calibration, pairs in made:
+    for *_, pairs in made:
         fitted, scored = (pairs[pairs.use == use] for use in ("fitted", "scored"))
-        inputs = [each.name for each in calibration.inputs]
+        inputs = list(pairs.columns.difference(["time", "reference", "before", "after", "use"]))
         parts.append(scored.assign(peer=least_squares(fitted, scored, inputs, "reference")))
     scored = pd.concat(parts)
-    unit, size = scoring_unit(calibration.channel)
+    unit, size = scoring_unit(made[0][1].channel)
     kinds = pd.Series([each.correction.kind for _, each, _ in made]).value_counts()
     predictions = {"raw": scored.before} if "before" in scored else {}
     predictions |= {name: formula(scored) for name, formula in (formulas or {}).items()}

@@ -1,42 +1,46 @@
 """How far the sensor's clock is from the monitor's, by where their changes line up best."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ground.calibration.periods import Series
 from plumegrid.arrays import Floats
+from plumegrid.channels import CHANNELS
 
 _LONGEST_PERIOD_S = 3 * 3600
-"""Longer means do not show an offset."""
 _REACH_S = 14 * 3600
 """From UTC to the furthest zone."""
 _STEPS_S = (900, 60, 5)
 _FEWEST_CHANGES = 24
-_EVIDENCE = 25.0
+_EVIDENCE = 20.0
 """In twice the log likelihood. The best of a hundred shifts of noise rarely gains 15."""
 _LEAST_GAIN = 0.02
-_MOST_ROWS = 50_000
+_MOST_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class _Fit:
     offset_s: float
     unexplained: float
+    """The share of the reference's changes that the signals leave, after the weather's part."""
     changes: int
+    independent: float
+    """How many of those changes are news, given the one before."""
 
     def beats(self, unexplained: float) -> bool:
         gain = math.log(unexplained / self.unexplained)
-        return gain > _LEAST_GAIN and self.changes * gain > _EVIDENCE
+        return gain > _LEAST_GAIN and self.independent * gain > _EVIDENCE
 
 
-def clock_offset_s(record: Series, reference: Series, period_s: float) -> float | None:
+def clock_offset_s(
+    record: Series, signals: tuple[str, ...], reference: Series, period_s: float
+) -> float | None:
     """What to add to the record's times, or None if the data does not show it.
 
-    Changes are compared, since levels keep in step for hours. All the record's columns may
-    explain them, so that humidity's daily swing does not pass for a shift.
+    Changes are compared, since levels keep in step for hours. What the record's other columns
+    explain does not count: the weather's daily swing fits any pollutant at some shift.
     """
     if period_s > _LONGEST_PERIOD_S:
         return None
@@ -48,10 +52,9 @@ def clock_offset_s(record: Series, reference: Series, period_s: float) -> float 
         window_s = max(period_s, 2 * nominal_s)
         coarse = reference.averaged(window_s, 0) if window_s > period_s else reference
         count, centre_s = int(reach_s // step_s), offset_s or 0.0
-        shifts_s = centre_s + step_s * np.arange(-count, count + 1)
-        fits = _fits(
-            record, coarse[np.arange(len(coarse))[:_MOST_ROWS]], window_s, shifts_s.tolist()
-        )
+        shifts_s = (centre_s + step_s * np.arange(-count, count + 1)).tolist()
+        tried = (_fit(record, signals, coarse[:_MOST_ROWS], window_s, each) for each in shifts_s)
+        fits = _comparable([each for each in tried if each])
         best = min(fits, key=lambda each: each.unexplained, default=None)
         if best is None or not best.beats(float(np.median([each.unexplained for each in fits]))):
             break
@@ -60,27 +63,32 @@ def clock_offset_s(record: Series, reference: Series, period_s: float) -> float 
     return offset_s
 
 
-def _fits(
-    record: Series, reference: Series, window_s: float, shifts_s: Sequence[float]
-) -> list[_Fit]:
-    adjacent = np.diff(reference.time_s) < 1.5 * window_s
-    fits = []
-    for shift_s in shifts_s:
-        means = record.means(reference.time_s - shift_s, window_s)
-        changes = np.diff([*reference.columns.values(), *means.values()]).T
-        changes = changes[adjacent & np.isfinite(changes).all(axis=1)]
-        if len(changes) >= _FEWEST_CHANGES:
-            fits.append(_Fit(shift_s, _unexplained(changes), len(changes)))
+def _comparable(fits: list[_Fit]) -> list[_Fit]:
     most = max((each.changes for each in fits), default=0)
     return [each for each in fits if 2 * each.changes >= most]
 
 
-def _unexplained(changes: Floats) -> float:
-    """The share of the first column's variance that the others leave, glitches apart."""
-    kept = np.ones(len(changes), bool)
-    for column in changes.T:
-        kept &= abs(column) <= 5 * np.quantile(abs(column), 0.99)
-    inputs, target = changes[kept, 1:], changes[kept, 0]
-    left = target - inputs @ np.linalg.lstsq(inputs, target)[0]
-    share = (left @ left + 1e-12) / (target @ target + 1e-12)
-    return float(max(share, 1e-9) * len(target) / (len(target) - inputs.shape[1]))
+def _fit(
+    record: Series, signals: tuple[str, ...], reference: Series, window_s: float, shift_s: float
+) -> _Fit | None:
+    means = record.means(reference.time_s - shift_s, window_s)
+    columns = [*reference.columns.values(), *(means.pop(name) for name in signals), *means.values()]
+    changes = np.diff(columns).T[np.diff(reference.time_s) < 1.5 * window_s]
+    changes = changes[np.isfinite(changes).all(axis=1)]
+    if len(changes) < _FEWEST_CHANGES:
+        return None
+    is_glitch = abs(changes) > 5 * np.quantile(abs(changes), 0.99, axis=0)
+    own, weather = np.hsplit(changes[~is_glitch.any(axis=1)], [1 + len(signals)])
+    own = _left(own, weather)
+    target, left = own[:, 0], _left(own[:, 0], own[:, 1:])
+    if signals[0] in CHANNELS and len(signals) == 1 and target @ own[:, 1] <= 0:
+        left = target  # A concentration that falls as the air's rises is no match.
+    squares = left @ left + 1e-12
+    memory = max(left[1:] @ left[:-1] / squares, 0)
+    unexplained = max(squares / (target @ target + 1e-12), 1e-9)
+    return _Fit(shift_s, unexplained, len(left), len(left) * (1 - memory) / (1 + memory))
+
+
+def _left(target: Floats, inputs: Floats) -> Floats:
+    """What least squares on the inputs does not explain."""
+    return np.asarray(target - inputs @ np.linalg.lstsq(inputs, target)[0])

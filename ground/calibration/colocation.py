@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ground.calibration.options import CalibrateOptions
-from ground.calibration.periods import Series
+from ground.calibration.periods import REFERENCE, Series
 from ground.files.account import Account, listed
 from ground.files.tables.headers.meaning import meaning_of
 from ground.files.tables.quality import blank_codes
@@ -21,7 +21,6 @@ from plumegrid.channels import CHANNELS, channel_named
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import UNSOUND, Flag, Readings
 
-REFERENCE = "reference"
 _INTERFERING = {"no2": ("o3",), "o3": ("no2",), "so2": ("no2", "o3")}
 """Electrochemical cells for these gases also answer to those."""
 _ROLE = re.compile(r"\s*(time|date|station|parameter|value|unit|qc)\s*=", re.IGNORECASE)

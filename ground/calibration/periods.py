@@ -1,5 +1,6 @@
-"""Averaging a sensor's record over the reference's periods, and pairing the two."""
+"""Records in time, and their means over periods."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +10,9 @@ import numpy as np
 from plumegrid.arrays import Floats, Ints, Mask
 
 DAY_S = 86_400
-COMPLETE = 0.75
+REFERENCE, BEFORE, AFTER = "reference", "before", "after"
+"""The columns of paired values that are no input."""
+_COMPLETE = 0.75
 """The share of a period that must be measured, as in the EPA's testing protocols."""
 _USUAL_PERIODS_S = (60, 300, 600, 900, 1800, 3600, DAY_S)
 _UNBROKEN_S = 10.0
@@ -34,9 +37,21 @@ class Series:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def __getitem__(self, rows: Mask | Ints) -> Self:
+    def __getitem__(self, rows: Mask | Ints | slice) -> Self:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return replace(self, time_s=self.time_s[rows], columns=columns)
+
+    def only(self, names: Iterable[str]) -> Self:
+        """Those of these columns that it has."""
+        kept = {name: self.columns[name] for name in names if name in self.columns}
+        return replace(self, columns=kept)
+
+    def complete(self, names: Iterable[str]) -> Self:
+        """The rows that have all of these."""
+        return self[np.isfinite(sum((self.columns[name] for name in names), self.time_s))]
+
+    def well_recorded(self) -> list[str]:
+        return [name for name, x in self.columns.items() if np.isfinite(x).mean() >= _COMPLETE]
 
     @cached_property
     def period_s(self) -> float:
@@ -52,7 +67,7 @@ class Series:
         means = {}
         for name, (total, covered) in self._running.items():
             covered_s = covered[last] - covered[first]
-            complete = covered_s >= COMPLETE * period_s - 1e-6
+            complete = covered_s >= _COMPLETE * period_s - 1e-6
             means[name] = (total[last] - total[first]) / np.where(complete, covered_s, np.nan)
         return means
 
@@ -76,22 +91,30 @@ class Series:
         }
 
 
+@dataclass(frozen=True)
+class Days:
+    midnight_s: float
+    """Any one."""
+
+    def numbers(self, time_s: Floats) -> Floats:
+        return (time_s - self.midnight_s) // DAY_S
+
+    def count(self, series: Series) -> int:
+        return len(np.unique(self.numbers(series.time_s)))
+
+    def boundary_s(self, series: Series, share: float, fewest_days: int = 1) -> float:
+        """The midnight that has nearest to this share of the rows before it."""
+        days, first = np.unique(self.numbers(series.time_s), return_index=True)
+        nearest = abs(first[fewest_days:] - share * len(series)).argmin()
+        return float(days[fewest_days + nearest] * DAY_S + self.midnight_s)
+
+
 def common_period_s(record: Series, reference: Series) -> float:
     """The reference's, unless that is under a minute or shorter than the sensor's own."""
     least_s = 0.95 * max(record.period_s, _USUAL_PERIODS_S[0])
     if reference.period_s >= least_s:
         return round(reference.period_s)
     return next(each for each in _USUAL_PERIODS_S if each >= least_s)
-
-
-def paired(record: Series, reference: Series, period_s: float, offset_s: float = 0.0) -> Series:
-    """The reference's rows with the record's means, after `offset_s` is added to its times."""
-    means = record.means(reference.time_s - offset_s, period_s)
-    return Series(reference.time_s, reference.columns | means)
-
-
-def complete(pairs: Series, names: tuple[str, ...]) -> Series:
-    return pairs[np.all([np.isfinite(pairs.columns[name]) for name in names], axis=0)]
 
 
 def duration(seconds: float) -> str:

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ground.calibration.colocation import REFERENCE
-from ground.calibration.periods import DAY_S, Series
+from ground.calibration.periods import AFTER, BEFORE, DAY_S, REFERENCE, Days, Series
 from plumegrid.arrays import Floats
 from plumegrid.calibration.record import Comparison, Scores
 from plumegrid.channels import CHANNELS
 
-BEFORE, AFTER = "before", "after"
 _FEWEST_PERIODS = 3
 
 
@@ -69,15 +67,13 @@ def compare(scored: Series, channel: str, period_s: float) -> Comparison:
     return Comparison(scores(BEFORE) if has_before else None, scores(AFTER))
 
 
-def against_epa(
-    scored: Series, channel: str, period_s: float, midnight_s: float
-) -> Comparison | None:
+def against_epa(scored: Series, channel: str, period_s: float, days: Days) -> Comparison | None:
     """None without targets, or without a complete period of the length that they are for."""
     targets = EPA_TARGETS.get(channel)
     if targets is None or period_s > targets.period_s:
         return None
     if period_s < targets.period_s:
-        scored = scored.averaged(targets.period_s, midnight_s)
+        scored = scored.averaged(targets.period_s, days.midnight_s)
     if not len(scored):
         return None
     found = compare(scored, channel, targets.period_s)

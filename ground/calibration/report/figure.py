@@ -6,10 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ground.calibration.calibrating import Outcome
-from ground.calibration.colocation import REFERENCE
-from ground.calibration.periods import Series, duration
+from ground.calibration.periods import AFTER, BEFORE, REFERENCE, Series, duration
 from ground.calibration.report.summary import title
-from ground.calibration.scores import AFTER, BEFORE, scoring_unit
+from ground.calibration.scores import scoring_unit
 from plumegrid.arrays import Floats
 from plumegrid.calibration.record import WEATHER, Calibration, Scores
 from plumegrid.channels import CHANNELS
@@ -77,7 +76,7 @@ def _agreement(axes: Axes, scored: Series, name: str, scores: Scores) -> None:
         axes.plot(ends, scores.slope * ends + scores.intercept, "--", color="0.4", label=label)
     axes.set(xlim=ends, ylim=ends, xlabel=f"Reference, {scores.unit}")
     axes.set(title=f"{name.capitalize()}: RMSE {scores.rmse:.3g}", ylabel=f"Sensor, {scores.unit}")
-    axes.legend(loc="upper left", fontsize="small")
+    axes.legend(loc="best", fontsize="small")
 
 
 def _dots(axes: Axes, x: Floats, y: Floats, name: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ground.calibration.calibrating import Outcome
-from ground.calibration.choosing import CLEAR_GAIN
+from ground.calibration.models.choosing import CLEAR_GAIN
 from ground.calibration.periods import duration
 from ground.calibration.scores import EPA_TARGETS, Targets, scoring_unit
 from ground.files.account import counted
@@ -30,8 +30,8 @@ def summary(outcome: Outcome) -> str:
     period = duration(calibration.scores.after.period_s)
     unit = CHANNELS[calibration.channel].unit
     facts = {
-        "paired": f"{counted(len(outcome.pairs), 'period')} of {period} on {outcome.days} days;"
-        f" {outcome.incomplete:,} more were under 75% complete",
+        "paired": f"{counted(len(outcome.pairs), 'period')} of {period} on {_days(outcome)} days;"
+        f" {outcome.aligned.incomplete:,} more were under 75% complete",
         "clock": _clock(outcome),
         "fitted": f"{format_time(calibration.first_s)} to {format_time(calibration.scored_from_s)}",
         "scored": f"from then to {format_time(calibration.last_s)}",
@@ -94,7 +94,7 @@ def _epa_verdict(calibration: Calibration) -> str:
 
 
 def _clock(outcome: Outcome) -> str:
-    offset_s, period_s = outcome.offset_s, outcome.calibration.scores.after.period_s
+    offset_s, period_s = outcome.aligned.found_offset_s, outcome.aligned.period_s
     if offset_s is None:
         return "the data cannot show an offset, so the times are taken as they stand"
     if not offset_s:
@@ -189,12 +189,18 @@ def _cautions(outcome: Outcome) -> Iterator[str]:
         yield "on the scored days, the raw values were better than the calibrated ones"
     if scores.after.r2 is not None and scores.after.r2 < _WEAK_R2:
         yield "even calibrated, this sensor hardly follows the reference"
+    if outcome.weather_does_as_well:
+        yield "a guess from the weather alone did as well, so this sensor may not see a plume"
     if outcome.outside_share > _OFTEN:
         yield f"{outcome.outside_share:.0%} of the scored periods lie outside the ranges fitted"
-    if outcome.days < _PROTOCOL_DAYS:
-        yield f"this is {outcome.days} days, and the EPA's protocol asks for {_PROTOCOL_DAYS}"
+    if _days(outcome) < _PROTOCOL_DAYS:
+        yield f"this is {_days(outcome)} days, and the EPA's protocol asks for {_PROTOCOL_DAYS}"
     if epa and epa.after.periods < _FEW_PERIODS:
         yield f"the EPA scores rest on only {counted(epa.after.periods, 'mean')}"
+
+
+def _days(outcome: Outcome) -> int:
+    return outcome.aligned.days.count(outcome.pairs)
 
 
 def _number(value: float) -> str:

@@ -8,9 +8,8 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from ground.calibration.candidates import LEARNT, Candidate
-from ground.calibration.colocation import REFERENCE
-from ground.calibration.periods import DAY_S, Series
+from ground.calibration.models.candidates import LEARNT, Candidate
+from ground.calibration.periods import REFERENCE, Days, Series
 from plumegrid.arrays import Floats, Mask
 from plumegrid.calibration.record import Input, Range, corrected
 from training.workers import Workers
@@ -40,7 +39,7 @@ class Fitting:
     channel: str
     required: tuple[str, ...]
     means: Series
-    midnight_s: float
+    days: Days
 
     def choose(
         self, candidates: Sequence[Candidate], workers: Workers
@@ -51,12 +50,12 @@ class Fitting:
         tried = [each for each in candidates if not remarks[each]]
         quick = [each for each in tried if each.kind not in LEARNT]
         slow = [each for each in tried if each.kind in LEARNT]
-        trial = partial(self._squared_errors, rounds=rounds)
-        squares = dict(zip(quick, map(trial, quick), strict=True))
+        squares = {each: self._squared_errors(each, rounds) for each in quick}
+        # These take seconds each, so the first round's fit has to serve for all the later days.
+        earlier = rounds[0][0]
+        trial = partial(self._squared_errors, rounds=[(earlier, ~earlier)])
         squares |= dict(zip(slow, workers.map(trial, slow, "Learnt model"), strict=True))
-        days = day_numbers(
-            self.means.time_s[np.any([each for _, each in rounds], 0)], self.midnight_s
-        )
+        days = self.days.numbers(self.means.time_s[~earlier])
         best = tried[0]
         for challenger in tried[1:]:
             if _clearly_better(squares[challenger], squares[best], days):
@@ -66,7 +65,7 @@ class Fitting:
 
     def _rounds(self) -> list[tuple[Mask, Mask]]:
         time_s = self.means.time_s
-        cuts_s = sorted({day_near(time_s, share, self.midnight_s) for share in _ROUNDS_FROM})
+        cuts_s = sorted({self.days.boundary_s(self.means, share) for share in _ROUNDS_FROM})
         return [
             (time_s < start_s, (time_s >= start_s) & (time_s < end_s))
             for start_s, end_s in itertools.pairwise([*cuts_s, np.inf])
@@ -104,17 +103,6 @@ def inputs_seen(pairs: Series, required: tuple[str, ...]) -> tuple[Input, ...]:
 
 def range_of(values: Floats) -> Range:
     return Range(*np.round(np.nanquantile(values, [0, 0.5, 1]), 6).tolist())
-
-
-def day_numbers(time_s: Floats, midnight_s: float) -> Floats:
-    return (time_s - midnight_s) // DAY_S
-
-
-def day_near(time_s: Floats, share: float, midnight_s: float, after_days: int = 1) -> float:
-    """The midnight that leaves nearest to this share of the rows, and some days, before it."""
-    days, first = np.unique(day_numbers(time_s, midnight_s), return_index=True)
-    nearest = abs(first[after_days:] - share * len(time_s)).argmin()
-    return float(days[after_days + nearest] * DAY_S + midnight_s)
 
 
 def _clearly_better(challenger: Floats, standing: Floats, days: Floats) -> bool:

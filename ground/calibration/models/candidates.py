@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ground.calibration.colocation import REFERENCE
 from ground.calibration.options import CalibrateOptions
-from ground.calibration.periods import Series, complete
+from ground.calibration.periods import REFERENCE, Series
 from plumegrid.arrays import Floats
 from plumegrid.calibration.correction import Correction, Curve, Term
 from plumegrid.calibration.record import WEATHER
@@ -30,7 +29,7 @@ class Candidate:
 
     def usable(self, means: Series) -> Series:
         needs = {name for term in (*self.signals, *self.others) for name in term.needs}
-        return complete(means, (*needs, "humidity") if self.kind == "kappa" else tuple(needs))
+        return means.complete({*needs, "humidity"} if self.kind == "kappa" else needs)
 
     def fit(self, means: Series) -> Correction:
         means = self.usable(means)

@@ -1,0 +1,1 @@
+"""The models that a calibration may be, and the choice among them."""
