@@ -43,7 +43,7 @@ def results(study):
 
 def test_the_full_table_has_every_setting_of_the_paper():
     methods = ["CNN-LSTM D={} K=1", "CNN-LSTM D={} K=3", "CNN-LSTM D={} K=5"]
-    methods += ["LSTM D={}", "Linear D={}", "KNN D={}"]
+    methods += ["LSTM D={}", "GRU D={}", "Linear D={}", "KNN D={}"]
     expected = {method.format(days) for method in methods for days in (1, 3, 7)}
     expected |= {"Plumegrid int8", "LightGBM", "Persistence"}
     assert {entry.name for entry in comparison.entries(FULL)} == expected
@@ -66,7 +66,7 @@ def test_a_rival_learns_the_cycle_that_persistence_misses(results, name):
         assert results[name].mae[quantity][1] < 0.2 * six_hours
 
 
-@pytest.mark.parametrize("name", ["Plumegrid int8", "LightGBM", "KNN D=1", "LSTM D=1"])
+@pytest.mark.parametrize("name", ["Plumegrid int8", "LightGBM", "KNN D=1", "GRU D=1"])
 def test_no_forecast_changes_when_later_readings_are_removed(study, name):
     entry, last = ENTRIES[name], study.test_from + 20
     model = entry.rival.fit(replace(study.task, quantities=("aqi",), window=entry.window))

@@ -26,6 +26,7 @@ RIVALS = (
     Rival("Persistence", "persistence"),
     Rival("CNN-LSTM", "cnn_lstm", sides=(1, 3, 5), next_hour_only=True),
     Rival("LSTM", "lstm", sides=(1,), next_hour_only=True),
+    Rival("GRU", "gru", sides=(1,), next_hour_only=True),
     Rival("Linear", "linear", sides=(1,)),
     Rival("KNN", "knn", sides=(1,)),
 )

@@ -1,0 +1,108 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ground.commands.fit.series import apply, fit
+from plumegrid.errors import PlumegridError
+
+OFFSETS_S = 1e-9 * np.cumsum(np.random.default_rng(0).normal(5, 1, 100))
+CELLS = [repr(value) for value in OFFSETS_S.tolist()]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(cells=CELLS, counted=False):
+        lines = [f"{row},{cell}" if counted else cell for row, cell in enumerate(cells)]
+        path = tmp_path / "clock.csv"
+        path.write_text("\n".join(["day,offset" if counted else "offset", *lines, ""]), "utf-8")
+        return path
+
+    return save
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "predicted.csv"
+
+
+def test_each_later_row_is_predicted_and_scored_beside_the_baseline(saved, out, capsys):
+    fit(saved(), column="Offset", train_rows=60, model="line", steps=2, out=out)
+    table = pd.read_csv(out)
+    assert table.row.tolist() == list(range(61, 103))
+    np.testing.assert_allclose(table.predicted[:40], OFFSETS_S[60:], atol=4e-9)
+    assert all(
+        word in printed for printed in [capsys.readouterr().out] for word in ("last 10", "F1")
+    )
+
+
+@pytest.mark.parametrize("counted", [False, True])
+@pytest.mark.parametrize("later", ["", '""', "NaN", "1e30", "no fix; retry", "1.234"])
+def test_holdover_is_the_same_whatever_the_later_rows_hold(saved, out, later, counted):
+    options = {"column": "offset", "train_rows": 60, "holdover": True, "model": "line", "out": out}
+    fit(saved(), **options)
+    expected = out.read_bytes()
+    fit(saved(CELLS[:60] + [later] * 40, counted), **options)
+    assert out.read_bytes() == expected and len(pd.read_csv(out)) == 40
+
+
+def test_steps_go_past_the_end_as_a_holdover(saved, out):
+    fit(saved(), column="offset", train_rows=60, holdover=True, model="line", out=out)
+    expected = out.read_bytes()
+    fit(saved(CELLS[:60]), column="offset", steps=40, model="line", out=out)
+    assert out.read_bytes() == expected
+
+
+def test_a_model_applied_to_a_whole_file_gives_a_row_for_each_row(saved, out, tmp_path):
+    model = tmp_path / "model.json"
+    fit(saved(), column="offset", train_rows=60, model="line", out=out, save=model)
+    expected = pd.read_csv(out).predicted
+    apply(model, saved(), column="offset", out=out)
+    predicted = pd.read_csv(out).predicted
+    assert predicted.isna().tolist() == [True] * 20 + [False] * 80
+    np.testing.assert_allclose(predicted[60:], expected, rtol=1e-12)
+
+
+def test_a_saved_network_is_applied_without_tensorflow(saved, out, tmp_path):
+    model = tmp_path / "model.json"
+    fit(saved(), column="offset", steps=30, out=out, save=model, model="fcn", units=50)
+    again = tmp_path / "again.csv"
+    start = "import sys; sys.modules['tensorflow'] = None; from plumegrid.cli import main; main()"
+    options = ["--column", "offset", "--steps", "30", "--out", again]
+    subprocess.run(
+        [sys.executable, "-c", start, "apply", "series", model, saved(), *options], check=True
+    )
+    assert again.read_bytes() == out.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "cause"),
+    [
+        (CELLS, {"train_rows": 101}, "has 100 rows, and not 101"),
+        (CELLS, {"train_rows": 100}, "no rows left to predict"),
+        (CELLS, {"train_rows": 19}, "needs 20 measured rows"),
+        (CELLS, {"column": "drift"}, "no column 'drift'"),
+        (CELLS, {"model": "prophet"}, "Use one of auto, gru"),
+        (CELLS, {"units": 9}, "for networks"),
+        (CELLS, {"steps": 200_000}, "the most is 200,000"),
+        ([*CELLS[:70], "no fix", *CELLS[71:]], {}, "'no fix' in row 71"),
+    ],
+)
+def test_bad_input_is_named_and_the_output_is_left_alone(saved, out, cells, options, cause):
+    out.write_text("earlier", "utf-8")
+    with pytest.raises(PlumegridError, match=cause):
+        fit(
+            saved(cells),
+            out=out,
+            **{"column": "offset", "train_rows": 60, "model": "line"} | options,
+        )
+    assert out.read_text("utf-8") == "earlier"
+
+
+def test_no_output_overwrites_the_input_or_the_other(saved, out):
+    with pytest.raises(PlumegridError, match="also an input"):
+        fit(saved(), column="offset", save=saved())
+    with pytest.raises(PlumegridError, match="same file"):
+        fit(saved(), column="offset", steps=1, out=out, save=out)

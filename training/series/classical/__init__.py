@@ -1,0 +1,1 @@
+"""The plain baselines, and other models that fit in a moment."""

@@ -1,0 +1,1 @@
+"""The papers' networks: trained with Keras, and applied with numpy."""
