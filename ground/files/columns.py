@@ -1,5 +1,6 @@
 """Any table as columns, with no meaning given to them."""
 
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from plumegrid.arrays import Floats, Mask
 from plumegrid.errors import PlumegridError
 
 _SAMPLE = 200
+_TOTALS = {"total", "totals", "sum", "mean", "average", "summe", "gesamt", "tổng", "合计"}
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -109,6 +111,8 @@ def _is_filled(text: pa.ChunkedArray) -> Mask:
 def _rows_to_keep(texts: list[pa.ChunkedArray]) -> Mask:
     filled: Mask = np.atleast_1d(np.any([_is_filled(text) for text in texts], axis=0))
     if len(texts) > 1:
+        for last in np.flatnonzero(filled)[-1:]:
+            filled[last] = texts[0][last].as_py().casefold().rstrip(":") not in _TOTALS
         return filled
     return np.logical_or.accumulate(filled) & np.logical_or.accumulate(filled[::-1])[::-1]
 
@@ -134,5 +138,5 @@ def _typed(name: str, text: pa.ChunkedArray, mark: str | None) -> "Floats | pd.S
 
 
 def _is_readable(cell: str) -> bool:
-    plain = " ".join(cell.replace("\u2212", "-").split())
+    plain = unicodedata.normalize("NFKC", cell).strip("()-\u2212")
     return looks_numeric(plain) or cell.casefold() in NO_VALUE

@@ -5,6 +5,8 @@ from plumegrid.errors import PlumegridError
 TEXT_BYTES = 4_000_000_000
 WHOLE_BYTES = 100_000_000
 """Of a workbook or a JSON file, which are read whole."""
+UNPACKED_WORKBOOK_BYTES = 1_500_000_000
+LOG_BYTES = 2**30
 LINE_CHARS = 1_000_000
 ROWS = 50_000_000
 COLUMNS = 5000
@@ -20,7 +22,7 @@ def check_size(size_bytes: int, limit_bytes: int) -> None:
     if size_bytes > limit_bytes:
         raise PlumegridError(
             f"It is larger than the limit of {limit_bytes // 10**6:,} MB for its kind. Split it"
-            " into several CSV files."
+            " into smaller files."
         )
 
 
@@ -28,8 +30,8 @@ def check_unpacked(size_bytes: int, packed_bytes: int, limit_bytes: int) -> None
     check_size(size_bytes, limit_bytes)
     if size_bytes > max(_HARMLESS_BYTES, _EXPANSION * packed_bytes):
         raise PlumegridError(
-            f"It unpacks to more than {_EXPANSION} times its size, which is the limit. If it is"
-            " really a table, give it as plain CSV."
+            f"It unpacks to more than {_EXPANSION} times its size, which is the limit. If it"
+            " really holds data, unpack it, or save it as CSV."
         )
 
 

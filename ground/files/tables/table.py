@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ground.files import provenance
+from ground.files import limits, provenance
 from ground.files.account import Account, counted
 from ground.files.options import ReadOptions
 from ground.files.places import Places
@@ -96,6 +96,7 @@ def _add_values(
 ) -> None:
     columns = plan.form.columns
     if plan.form.by_station:
+        limits.check_shape(body.rows * len(columns), 1)
         rows.take(np.tile(np.arange(body.rows), len(columns)))
         rows.values |= read_stacked(plan.layout, columns, body, account)
         rows.instruments = [Instrument(column.header) for column in columns]

@@ -70,7 +70,10 @@ def find_timing(layout: Layout) -> Timing:
     )
     options = []
     for column, kind in kinds:
-        if kind in (Kind.EPOCH, Kind.EXCEL, Kind.NUMBER):
+        if kind is Kind.EXCEL and (clocks or of_day) and all(map(str.isdecimal, column.sample)):
+            day = replace(column, meaning=replace(column.meaning, role="serial"))
+            options.append(_day_in_numbers((day,), clocks, of_day))
+        elif kind in (Kind.EPOCH, Kind.EXCEL, Kind.NUMBER):
             options.append(Timing(kind, numbers=(column,)))
         elif kind is Kind.DATE and clocks:
             options += [Timing(Kind.DATE_AND_CLOCK, (column, clock)) for clock in clocks]
@@ -79,8 +82,7 @@ def find_timing(layout: Layout) -> Timing:
         elif kind:
             options.append(Timing(kind, (column,)))
     if len(date := _parts(layout, "year", "month", "day")) == 3:
-        kind = Kind.DATE_AND_CLOCK if clocks or of_day else Kind.DATE
-        options.append(Timing(kind, tuple(clocks[:1]), date + (() if clocks else of_day)))
+        options.append(_day_in_numbers(date, clocks, of_day))
     if not options:
         if headed := layout.best("time", "date"):
             raise PlumegridError(
@@ -92,6 +94,13 @@ def find_timing(layout: Layout) -> Timing:
             " Name it with --column time=HEADER. If this lists stations, give it as --places."
         )
     return min(options, key=_preference)
+
+
+def _day_in_numbers(
+    date: tuple[Column, ...], clocks: list[Column], of_day: tuple[Column, ...]
+) -> Timing:
+    kind = Kind.DATE_AND_CLOCK if clocks or of_day else Kind.DATE
+    return Timing(kind, tuple(clocks[:1]), date + (() if clocks else of_day))
 
 
 def read_stamps(timing: Timing, body: Body, options: ReadOptions) -> Stamps:
@@ -109,6 +118,8 @@ def read_stamps(timing: Timing, body: Body, options: ReadOptions) -> Stamps:
     if "year" in numbers:
         days = calendar_days(numbers["year"], numbers["month"], numbers["day"])
         stamps = Stamps(days * DAY_S, unzoned)
+    elif "serial" in numbers:
+        stamps = Stamps((numbers["serial"] - _EXCEL_EPOCH_DAYS) * DAY_S, unzoned)
     else:
         stamps = parse_dates(texts.pop(0), _stated_order(timing.hints) or options.date_order)
     midnight_s = stamps.wall_s // DAY_S * DAY_S if texts or numbers else stamps.wall_s

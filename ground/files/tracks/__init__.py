@@ -8,12 +8,11 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from ground.files import limits
 from ground.files.tracks.log import GPS_CLOCK, TrackLog
 from plumegrid.errors import PlumegridError
 
 __all__ = ["GPS_CLOCK", "TrackLog", "is_track", "read_track"]
-
-MAX_BYTES = 2**30
 
 _HEAD_BYTES = 65_536
 _KINDS = {
@@ -45,13 +44,9 @@ def read_track(path: Path) -> TrackLog:
             f"{path} is not a track. Give a MAVLink .tlog, an ArduPilot .bin, a PX4 .ulg, GPX or"
             " NMEA."
         )
-    too_large = f"{path} is over {MAX_BYTES >> 30} GiB, the limit for a log. Give one flight's."
-    if path.stat().st_size > MAX_BYTES:
-        raise PlumegridError(too_large)
-    content, whole = _content(path, MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise PlumegridError(too_large)
     try:
+        limits.check_size(path.stat().st_size, limits.LOG_BYTES)
+        content, whole = _content(path, limits.LOG_BYTES + 1)
         log = read(content)
     except PlumegridError as error:
         raise PlumegridError(f"{path}: {error}") from None
@@ -80,6 +75,7 @@ def _content(path: Path, limit_bytes: int) -> tuple[bytes, bool]:
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             while limit_bytes > 0 and (piece := stream.read1(_HEAD_BYTES)):
+                limits.check_unpacked(stream.tell(), file.tell(), limits.LOG_BYTES)
                 pieces.append(piece)
                 limit_bytes -= len(piece)
     except (EOFError, zlib.error, gzip.BadGzipFile):

@@ -22,6 +22,9 @@ SAVED = {
     "unicode text": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "titles": "Survey, spring\nExported,2024-04-01 10:00\nOperator,,\n\n" + CLEAN,
     "a units row": CLEAN.replace("H\n", "H\n,m,m\n"),
+    "no units": CLEAN.replace("H\n", "H\n,-,-\n"),
+    "a totals row": CLEAN + "Total,4.75,1232.5\n",
+    "accountants' signs": CLEAN.replace("-2", "(2)"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
     "comments": "# a note, long\n" + CLEAN.replace("B,", "# B,9,9\nB,"),
     "a header in a comment": "# " + CLEAN,
@@ -103,6 +106,11 @@ def test_a_column_is_found_by_name_or_place_and_a_bad_cell_is_named(read):
         numbers(frame, "other", "a.csv")
     with pytest.raises(PlumegridError, match=r"'4\.4\.4' in row 2"):
         numbers(frame, "bad", "a.csv")
+
+
+def test_a_bad_cell_in_the_first_row_does_not_make_that_row_the_header(read):
+    assert list(read("a,b\nabout 1.5,2\n3,4\n5,6\n")["a"]) == ["about 1.5", "3", "5"]
+    assert list(read("a\nabout 1.5\n3\n5\n")["a"]) == ["about 1.5", "3", "5"]
 
 
 def test_written_columns_keep_their_gaps_and_their_text_stays_text(tmp_path):

@@ -81,6 +81,9 @@ def split_rows(text: str, separator: str) -> Cells:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         unclosed = rows and "".join(rows[-1][-1:]).endswith("\n") and text.count('"') % 2
     except csv.Error:
+        if '"' not in text:
+            limit = csv.field_size_limit()
+            raise PlumegridError(f"A field is longer than {limit:,} characters.") from None
         unclosed = True
     if unclosed:
         raise PlumegridError('A quote (") opens a field and never closes. Remove or close it.')

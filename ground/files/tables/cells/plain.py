@@ -22,17 +22,18 @@ from ground.files.tables.cells.delimited import (
 )
 from ground.files.tables.cells.numbers import NO_VALUE, looks_numeric
 from ground.files.tables.cells.sheet import HEAD_ROWS, sheets_of
-from ground.files.tables.cells.text import text_blocks
+from ground.files.tables.cells.text import check_length, text_blocks
 from plumegrid.errors import PlumegridError
 
 _UNCUT = "\x1f"
 """The separator of a file with one column."""
 _NOT_AN_ERROR_CELL = r"(?!N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?)"
-_COMMENT = re.compile(rf"^[ \t]*(?:#{_NOT_AN_ERROR_CELL}|%).*\n?", re.MULTILINE)
+_COMMENT = re.compile(rf"^[ \t]*(?:#{_NOT_AN_ERROR_CELL}|%(?![,;\t])|```).*\n?", re.MULTILINE)
 _REMARK = re.compile(rf"[ \t]#{_NOT_AN_ERROR_CELL}.*")
 _ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+(?:'(.*?)'|"(.*?)"|(\S+))""")
 _ARFF_DATA = re.compile(r"(?im)^[ \t]*@data\b.*\n?")
 _VALUE = re.compile(r"[-+(.,\u2212]{0,2}\d")
+_STRAY_NUMBER = re.compile(r"(?<!\w)(?<!PM )(?<!pm )-?\d+[.,]\d+$|[<>~] ?\d")
 _UNIT = re.compile(r"(?i)[(\[].*[)\]]|.*[/%°].*|[mnuµck]?[smv]|pp[mb]|deg\w*|h?pa|units?|[-1]?")
 
 
@@ -68,7 +69,7 @@ def plain_table(path: Path, known_rows: int | None = None) -> Plain:
 
 
 def _text_table(path: Path, known_rows: int | None) -> Plain:
-    blocks = (re.sub(r"\r+\n|\r", "\n", each) for each in text_blocks(path))
+    blocks = map(_with_newlines, text_blocks(path))
     start = next(blocks)
     if (data := _ARFF_DATA.search(start)) and (declared := _ATTRIBUTE.findall(start)):
         shape = _Shape(["".join(name) for name in declared], 0, 0)
@@ -79,9 +80,17 @@ def _text_table(path: Path, known_rows: int | None) -> Plain:
     start = _tidy(start, separator)
     rows = list(islice(first_rows(start, separator), HEAD_ROWS))
     shape = _shape([row for row, _ in rows[:known_rows]], separator)
+    check_length(path, len(shape.headers))
     offset = rows[shape.first_row - 1][1] if shape.first_row else 0
     batches = _batches(chain([start[offset:]], blocks), separator, shape)
     return Plain(shape.headers, batches, separator)
+
+
+def _with_newlines(text: str) -> str:
+    """Python's csv module, used carelessly on Windows, ends a line with two returns."""
+    for end in ("\r\r\n", "\r\n", "\r") if "\r" in text else ():
+        text = text.replace(end, "\n")
+    return text
 
 
 def _with_header_uncommented(text: str) -> str:
@@ -101,7 +110,7 @@ def _with_header_uncommented(text: str) -> str:
 
 
 def _tidy(text: str, separator: str) -> str:
-    if "#" in text or "%" in text:
+    if "#" in text or "%" in text or "`" in text:
         text = _COMMENT.sub("", text)
         text = _REMARK.sub("", text) if separator in (" ", _UNCUT) else text
     return text.replace("\t", " ") if separator == " " else text
@@ -191,7 +200,8 @@ def _may_name(row: list[str], valued: list[int]) -> bool:
 
 
 def _fullness(row: list[str]) -> tuple[bool, int]:
-    return not all(map(_UNIT.fullmatch, row)), sum(map(bool, row))
+    names = [cell for cell in row if _is_word(cell) and not _STRAY_NUMBER.search(cell)]
+    return not all(map(_UNIT.fullmatch, row)), len(names)
 
 
 def _is_word(cell: str) -> bool:
@@ -216,10 +226,10 @@ def _first_value_row(head: Cells, start: int, valued: list[int]) -> int:
     """Past empty rows, titles and a row of units. A row of missing values is data."""
     for at, row in enumerate(head[start:], start):
         cells = [row[column] for column in valued if column < len(row)]
-        is_remark = any(map(_is_word, row)) and not any(map(_VALUE.match, cells))
-        is_title = not start and (len(cells) < len(valued) or any(map(_is_word, cells)))
-        is_missing = cells and any(cells) and not any(map(_is_word, cells))
-        if row and not is_title and (is_missing or not is_remark):
+        has_value = any(_VALUE.match(cell) or _STRAY_NUMBER.search(cell) for cell in cells)
+        is_units = any(map(_is_word, cells)) or (start and set(row) - {""} == {"-"})
+        is_title = not start and len(cells) < len(valued)
+        if row and not is_title and (has_value or not is_units) and (any(cells) or len(row) == 1):
             return at
     return len(head)
 

@@ -18,7 +18,7 @@ from ground.files.tables.cells.delimited import (
     regular_batch,
     split_rows,
 )
-from ground.files.tables.cells.text import decoded, text_blocks
+from ground.files.tables.cells.text import check_length, decoded, text_blocks
 from ground.files.tables.cells.workbook import is_workbook, worksheets
 from plumegrid.errors import PlumegridError
 
@@ -43,7 +43,8 @@ def sheets_of(path: Path) -> Iterator[Sheet]:
     if is_workbook(path):
         yield from (_in_memory(cells, name) for name, cells in worksheets(path))
         return
-    if re.match(r'\s*\[?\s*\{\s*"', next(decoded(path, limits.TEXT_BYTES), "")):
+    is_json = path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl"))
+    if is_json or re.match(r'\s*\[?\s*\{\s*"', next(decoded(path, limits.TEXT_BYTES), "")):
         yield _records(path)
         return
     start = next(text_blocks(path))
@@ -59,6 +60,7 @@ def _delimited(path: Path, start: str, separator: str) -> Sheet:
     def batches(extent: Extent, account: Account) -> Iterator[Batch]:
         below = head[extent.first_row : extent.first_row + 1]
         width = max([extent.width, *(map(len, below) if separator != " " else ())])
+        check_length(path, len(extent.wanted))
         blocks = text_blocks(path)
         for text in chain([next(blocks)[starts[extent.first_row] :]], blocks):
             regular = regular_batch(text, separator, width, extent)

@@ -29,21 +29,32 @@ def text_blocks(path: Path) -> Iterator[str]:
 
 def decoded(path: Path, limit_bytes: int) -> Iterator[str]:
     """The text in pieces. Loggers leave NULs after a power cut, and some a BOM on every row."""
-    pieces, _ = webencodings.iter_decode(_chunks(path, limit_bytes), "utf-8")
+    pieces, _ = webencodings.iter_decode((each for each, _ in _chunks(path, limit_bytes)), "utf-8")
     for piece in pieces:
         is_clean = "\0" not in piece and "\ufeff" not in piece
         yield piece if is_clean else piece.replace("\0", "").replace("\ufeff", "")
 
 
-def _chunks(path: Path, limit_bytes: int) -> Iterator[bytes]:
+def check_length(path: Path, columns: int) -> None:
+    """Refuses too long a table before it is parsed. Only one that may be is counted to its end."""
+    lines = 0
+    for number, (chunk, share) in enumerate(_chunks(path, limits.TEXT_BYTES)):
+        limits.check_shape(lines := lines + chunk.count(b"\n"), columns)
+        if number and 2 * lines / share < min(limits.ROWS, limits.CELLS / columns):
+            return
+
+
+def _chunks(path: Path, limit_bytes: int) -> Iterator[tuple[bytes, float]]:
+    """Each with the share of the file that has been read."""
     size = path.stat().st_size
     limits.check_size(size, limit_bytes)
     with path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         while chunk := file.read(_BLOCK_BYTES if file.tell() else _FIRST_BYTES):
             limits.check_unpacked(file.tell(), raw.tell(), limit_bytes)
-            say(f"Reading {path.name}: {raw.tell() / max(size, 1):.0%}")
-            yield chunk
+            share = raw.tell() / max(size, raw.tell())
+            say(f"Reading {path.name}: {share:.0%}")
+            yield chunk, share
 
 
 def _end_of_rows(text: str) -> int:

@@ -180,3 +180,9 @@ def test_seconds_are_kept_whether_or_not_the_cells_are_alike(clocks_ms, form, is
     stamps = parse_dates(pa.chunked_array([[*cells, "", None, "1:2"]]), None)
     expected = [*(time.timestamp() for time in times), np.nan, np.nan, np.nan]
     np.testing.assert_allclose(stamps.wall_s, expected, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Time", "08:00"), ("Hour", "8")])
+def test_a_spreadsheets_day_number_takes_the_time_of_day_beside_it(read, header, cell):
+    readings = read(f"Date,{header},pm25\n45365,{cell},12\n", tz="UTC")
+    assert readings.time_s == datetime(2024, 3, 14, 8, tzinfo=UTC).timestamp()

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from firmware_interface.mavlink.packets import dialect
-from ground.files import tracks
+from ground.files import limits
 from ground.files.tracks import GPS_CLOCK, dataflash, is_track, read_track
 from plumegrid.errors import PlumegridError
 from plumegrid.site import Site
@@ -180,6 +180,6 @@ def test_a_table_that_quotes_nmea_is_not_a_track(save):
 
 
 def test_a_log_past_the_limit_is_refused(save, monkeypatch):
-    monkeypatch.setattr(tracks, "MAX_BYTES", 100)
+    monkeypatch.setattr(limits, "LOG_BYTES", 100)
     with pytest.raises(PlumegridError, match="limit"):
         read_track(save(GPX))
