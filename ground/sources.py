@@ -10,7 +10,7 @@ import numpy as np
 from ground.files.options import ReadOptions
 from ground.files.reader import files_in, read_files
 from ground.station import Station
-from ground.store.timeline import joined
+from ground.store.columns.timeline import joined
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly, hourly_means

@@ -11,7 +11,7 @@ from ground.calibration.options import CalibrateOptions
 from ground.calibration.periods import REFERENCE, Series
 from ground.files.account import Account, listed
 from ground.files.tables.headers.meaning import meaning_of
-from ground.files.tables.quality import blank_codes
+from ground.files.tables.values.quality import blank_codes
 from ground.sources import ReadOptions, Source, load
 from ground.station import Station
 from plumegrid.arrays import Floats, Mask

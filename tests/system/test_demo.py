@@ -2,7 +2,7 @@ import numpy as np
 
 from firmware_interface.missions.files import read_mission
 from ground.station import Station
-from ground.store.timeline import joined, windows
+from ground.store.columns.timeline import joined, windows
 from plumegrid.model.bundle import Bundle
 
 

@@ -10,12 +10,12 @@ from ground.files.places import Places
 from ground.files.tables.cells.numbers import looks_numeric
 from ground.files.tables.headers.layout import Column, Layout, name_key
 from ground.files.tables.headers.meaning import COORDINATES, Match
-from ground.files.tables.humidity import dew_point_column
-from ground.files.tables.measurements import Form, find_form
 from ground.files.tables.positions import HEMISPHERES
-from ground.files.tables.quality import QC_ROLES, companions
 from ground.files.tables.stations import find_station_column
 from ground.files.tables.timing import Timing, find_timing
+from ground.files.tables.values.humidity import dew_point_column
+from ground.files.tables.values.measurements import Form, find_form
+from ground.files.tables.values.quality import QC_ROLES, companions
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import RAW_SUFFIX

@@ -6,7 +6,7 @@ from ground.files.account import Account
 from ground.files.tables.body import Body
 from ground.files.tables.headers.layout import Column, Layout
 from ground.files.tables.headers.meaning import COORDINATES
-from ground.files.tables.quality import blank_codes
+from ground.files.tables.values.quality import blank_codes
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
 

@@ -8,16 +8,17 @@ from ground.files import limits, provenance
 from ground.files.account import Account, counted
 from ground.files.options import ReadOptions
 from ground.files.places import Places
-from ground.files.tables import quality, stations
+from ground.files.tables import stations
 from ground.files.tables.body import Body, read_body
 from ground.files.tables.headers.layout import find_layout
 from ground.files.tables.headers.naming import with_names
-from ground.files.tables.humidity import derive_humidity
-from ground.files.tables.measurements import read_stacked, read_values
 from ground.files.tables.plan import Plan, make_plan
 from ground.files.tables.positions import read_positions
 from ground.files.tables.rows import Rows
 from ground.files.tables.timing import Kind
+from ground.files.tables.values import quality
+from ground.files.tables.values.humidity import derive_humidity
+from ground.files.tables.values.measurements import read_stacked, read_values
 from ground.files.tables.zones import read_times
 from plumegrid.arrays import Mask
 from plumegrid.errors import PlumegridError

@@ -21,10 +21,11 @@ from ground.files.tables.cells.delimited import (
     split_rows,
 )
 from ground.files.tables.cells.numbers import NO_VALUE, looks_numeric
-from ground.files.tables.cells.sheet import HEAD_ROWS, sheets_of
+from ground.files.tables.cells.sheet import HEAD_ROWS, whole_sheets
 from ground.files.tables.cells.text import check_length, text_blocks
 from plumegrid.errors import PlumegridError
 
+_NO_TABLE = "It holds no table of numbers."
 _UNCUT = "\x1f"
 """The separator of a file with one column."""
 _NOT_AN_ERROR_CELL = r"(?!N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?)"
@@ -168,7 +169,7 @@ def _shape(head: Cells, separator: str = "") -> _Shape:
     limits.check_shape(0, width)
     valued = _columns_of_values([row for row in head if any(row) and len(row) == width])
     if not valued:
-        raise PlumegridError("It holds no table of numbers.")
+        raise PlumegridError(_NO_TABLE)
 
     top = next((at for at, row in enumerate(head) if _is_data(row, valued)), len(head))
     widths = {len(row) for row in head[top:]} | {width}

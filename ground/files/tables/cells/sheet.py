@@ -34,23 +34,24 @@ class Sheet:
     batches: Callable[[Extent, Account], Iterator[Batch]]
     name: str = ""
     """A workbook's name for it."""
-    separator: str = ""
-    """If it is text."""
 
 
 def sheets_of(path: Path) -> Iterator[Sheet]:
     """The ways to see a file as a table: a workbook's sheets, or text cut at each separator."""
+    if (sheets := whole_sheets(path)) is not None:
+        return sheets
+    start = next(text_blocks(path))
+    return (_delimited(path, start, separator) for separator in ",;\t| " if separator in start)
+
+
+def whole_sheets(path: Path) -> Iterator[Sheet] | None:
+    """Those of a workbook or a JSON file, and None for other text."""
     if is_workbook(path):
-        yield from (_in_memory(cells, name) for name, cells in worksheets(path))
-        return
+        return (_in_memory(cells, name) for name, cells in worksheets(path))
     is_json = path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl"))
     if is_json or re.match(r'\s*\[?\s*\{\s*"', next(decoded(path, limits.TEXT_BYTES), "")):
-        yield _records(path)
-        return
-    start = next(text_blocks(path))
-    for separator in ",;\t| ":
-        if separator in start:
-            yield _delimited(path, start, separator)
+        return iter([_records(path)])
+    return None
 
 
 def _delimited(path: Path, start: str, separator: str) -> Sheet:
@@ -66,7 +67,7 @@ def _delimited(path: Path, start: str, separator: str) -> Sheet:
             regular = regular_batch(text, separator, width, extent)
             yield regular or _irregular_batch(text, separator, extent, account)
 
-    return Sheet(head, batches, separator=separator)
+    return Sheet(head, batches)
 
 
 def _irregular_batch(text: str, separator: str, extent: Extent, account: Account) -> Batch:

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
-from pandas.util import hash_array
 
+from ground.store.columns.packing import pack, unpack
+from ground.store.columns.timeline import Piece
 from ground.store.database import Database
 from ground.store.flights import FlightIndex
-from ground.store.packing import pack, unpack
-from ground.store.timeline import Piece
 from plumegrid.arrays import Ints, Mask
 from plumegrid.channels import CHANNELS
 from plumegrid.progress import say
@@ -85,6 +84,8 @@ def _fingerprints(readings: Readings) -> Ints:
 
     Sensors that stand side by side often agree, and each keeps its row.
     """
+    from pandas.util import hash_array  # Here, as every command with a station loads this module.
+
     sensors = np.array([zlib.crc32(each.name.encode()) for each in readings.instruments], float)
     columns = [
         (sensors[readings.instrument], 0),

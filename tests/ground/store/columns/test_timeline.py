@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from ground.commands.store import export
 from ground.files import write_table, writer
 from ground.station import Station
-from ground.store import boots, tables, timeline
-from ground.store.timeline import Piece, joined, windows
+from ground.store.columns import boots, tables, timeline
+from ground.store.columns.timeline import Piece, joined, windows
 from plumegrid.readings import Flag, Instrument, Readings
 from plumegrid.records import Boot, Reading
 from tests.flights import deliver

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ import msgspec
 import numpy as np
 
 from ground.files.output import replacing
-from ground.store.timeline import FIELDS
+from ground.store.columns.timeline import FIELDS
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Instrument, Readings
 from plumegrid.records import encode
@@ -42,12 +43,13 @@ def unpack(instruments: bytes, names: bytes, columns: bytes) -> Readings:
 
 def cached(path: Path, made_from: object, make: Callable[[], Readings]) -> Readings:
     """A copy that is absent, damaged or out of date is made again, and kept if it can be."""
-    key = encode((_CACHE_FORMAT, made_from))
-    with suppress(OSError, msgspec.DecodeError, PlumegridError):
-        kept_key, *packed = msgspec.msgpack.decode(path.read_bytes(), type=list[bytes])
-        if kept_key == key:
-            return unpack(*packed)
+    seed = zlib.crc32(encode((_CACHE_FORMAT, made_from)))
+    with suppress(OSError):
+        kept = memoryview(path.read_bytes())
+        if kept[:4] == zlib.crc32(kept[4:], seed).to_bytes(4):
+            return unpack(*msgspec.msgpack.decode(kept[4:]))
     readings = make()
+    body = encode(pack(readings))
     with suppress(OSError), replacing(path) as draft:
-        draft.write_bytes(encode([key, *pack(readings)]))
+        draft.write_bytes(zlib.crc32(body, seed).to_bytes(4) + body)
     return readings

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ground.files.account import Account
-from ground.files.tables import quality
 from ground.files.tables.headers.layout import Column, Layout
 from ground.files.tables.headers.meaning import Match
+from ground.files.tables.values import quality
 from plumegrid.arrays import Floats
 
 # The Magnus formula over water, with the constants of Alduchov and Eskridge (1996).

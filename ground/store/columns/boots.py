@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from ground.store.columns.packing import cached
+from ground.store.columns.timeline import Piece
 from ground.store.database import Database
-from ground.store.packing import cached
-from ground.store.timeline import Piece
 from plumegrid.readings import Instrument, Readings
 from plumegrid.records import Boot, Reading, to_readings
 

@@ -11,14 +11,14 @@ import numpy as np
 
 from ground.files.account import Account, counted, listed
 from ground.files.places import Places
-from ground.files.tables import quality
 from ground.files.tables.body import Body
 from ground.files.tables.cells.numbers import looks_numeric
-from ground.files.tables.doubts import Doubt, assumed_unit
 from ground.files.tables.headers.layout import Column, Layout, name_key
 from ground.files.tables.headers.meaning import Match, Meaning, channels_in, meaning_of, words_of
 from ground.files.tables.headers.naming import named_unit
 from ground.files.tables.headers.units import Unit, unit_among
+from ground.files.tables.values import quality
+from ground.files.tables.values.doubts import Doubt, assumed_unit
 from plumegrid.arrays import Floats, Mask
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError

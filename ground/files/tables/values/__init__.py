@@ -1,0 +1,1 @@
+"""From columns of numbers to the channels' values, in their units."""

@@ -1,0 +1,1 @@
+"""Stored readings as columns, and reading them in time order."""
