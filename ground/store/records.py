@@ -13,6 +13,7 @@ from ground.store.columns.timeline import Piece
 from ground.store.database import Database
 from ground.store.flights import FlightIndex
 from plumegrid.link.messages import Layer
+from plumegrid.readings import Instrument
 from plumegrid.records import Batch, Boot, Lane, Picture, Reading, encode
 
 _TABLES = {Lane.READINGS: "readings", Lane.PICTURES: "pictures"}
@@ -59,6 +60,14 @@ class RecordStore:
         for boot_id, drone in self._boots(since_s, until_s):
             boot = StoredBoot(self._database, self._cache, boot_id, drone)
             yield from boot.pieces(since_s, until_s)
+
+    def instruments(self, boot: int) -> list[Instrument]:
+        """Empty until that run's first record has arrived."""
+        for boot_id, drone in self._database.query(
+            "SELECT id, drone FROM boots WHERE boot = ?", boot
+        ):
+            return StoredBoot(self._database, self._cache, boot_id, drone).instruments
+        return []
 
     def pictures(self, since_s: float | None, until_s: float | None) -> Iterator[Picture]:
         for boot_id, _ in self._boots(since_s, until_s):

@@ -55,14 +55,14 @@ class StoredBoot:
             start_ms = hour_ms + _SLICE_MS
 
     @cached_property
-    def _instruments(self) -> list[Instrument]:
+    def instruments(self) -> list[Instrument]:
         body = self._scalar("body FROM readings WHERE boot_id = ? AND seq = 0")
         return msgspec.msgpack.decode(body, type=Boot).instruments if body else []
 
     def _timed(self, start_ms: int, end_ms: int) -> Readings:
         def decode() -> Readings:
             rows = self._rows(f"{_BETWEEN} ORDER BY time_ms, seq", start_ms, end_ms)
-            return to_readings(rows, self._instruments, self.drone)
+            return to_readings(rows, self.instruments, self.drone)
 
         if end_ms - start_ms < _SLICE_MS:
             return decode()
@@ -71,7 +71,7 @@ class StoredBoot:
         if count < _WORTH_CACHING_ROWS:
             return decode()
         name = f"{self._scalar('boot FROM boots WHERE id = ?')}-{start_ms // _SLICE_MS}.columns"
-        return cached(self.cache / name, (count, self.drone, self._instruments), decode)
+        return cached(self.cache / name, (count, self.drone, self.instruments), decode)
 
     def _untimed_pieces(self, since_s: float | None, until_s: float | None) -> Iterator[Piece]:
         """Taken before the drone knew the time, on the same clock as those after."""
@@ -79,7 +79,7 @@ class StoredBoot:
         def read(first_seq: int, offset_ms: float) -> Readings:
             rows = self._rows(f"{_UNTIMED} LIMIT ?", first_seq, _UNTIMED_AT_ONCE)
             time_s = (np.array([row.clock_ms for row in rows]) + offset_ms) / 1e3
-            readings = to_readings(rows, self._instruments, self.drone)
+            readings = to_readings(rows, self.instruments, self.drone)
             return replace(readings, time_s=time_s).between(since_s, until_s)
 
         seq = self._scalar(f"seq {_UNTIMED}", 1)

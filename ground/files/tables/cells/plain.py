@@ -60,13 +60,13 @@ class _Shape:
 
 def plain_table(path: Path, known_rows: int | None = None) -> Plain:
     """Of a workbook, the first sheet with numbers. Rows after `known_rows` do not shape it."""
-    for sheet in sheets_of(path):
-        if sheet.separator:
-            break
+    if (sheets := whole_sheets(path)) is None:
+        return _text_table(path, known_rows)
+    for sheet in sheets:
         if sum(any(map(looks_numeric, row)) for row in sheet.head) > 1:
             shape = _shape(sheet.head[:known_rows])
             return Plain(shape.headers, sheet.batches(shape.extent, Account()))
-    return _text_table(path, known_rows)
+    raise PlumegridError(_NO_TABLE)
 
 
 def _text_table(path: Path, known_rows: int | None) -> Plain:
