@@ -9,12 +9,11 @@ from plumegrid.arrays import Floats
 from plumegrid.regression import Regression
 from plumegrid.regression.models import Blend
 from training.regression import method
-from training.regression.table import Table
+from training.regression.table import Table, rms
 from training.regression.validation import Folds, baselines
 from training.workers import SERIAL, Workers
 
 _CANDIDATES = ("ridge", "sparse", "collocation", "gsa-bp", "genetic")
-_DRAWS = 400
 _LEAST_SHARE = 0.08
 
 
@@ -38,26 +37,24 @@ def validated(name: str, table: Table, folds: Folds, seed: int, workers: Workers
         names = list(dict.fromkeys([*baselines(table), name]))
         return Validated(regression, folds.errors(names, seed, workers), {})
     errors = folds.errors([*baselines(table), *_CANDIDATES], seed, workers)
-    shares = shares_of(errors, folds, seed)
+    shares = shares_of(errors, len(folds.table) / folds.table.rows_per_event)
     errors[name] = np.sum([share * errors[each] for each, share in shares.items()], axis=0)
     members = workers.map(partial(_member, table, seed), shares, "Final fit")
     blend = Blend(table.names, tuple(members), tuple(shares.values()))
     return Validated(blend if len(members) > 1 else members[0], errors, shares)
 
 
-def shares_of(errors: dict[str, Floats], folds: Folds, seed: int) -> dict[str, float]:
-    """How often each model wins when the held-out rows are weighted at random.
+def shares_of(errors: dict[str, Floats], events: float) -> dict[str, float]:
+    """A power of each model's error, steeper the more independent events there are.
 
-    A clear winner takes all. With 20 rows several are about as good, the best score is partly
-    luck, and their mean does better than any one.
+    A clear winner takes all. With 20 rows the best score is partly luck, and a mean of the good
+    models does better than the one that came first.
     """
-    squares = np.square(list(errors.values()))
-    events = np.arange(0, squares.shape[1], round(folds.table.rows_per_event))
-    losses = np.add.reduceat(squares, events, axis=1)
-    weights = np.random.default_rng(seed).exponential(size=(len(events), _DRAWS))
-    wins = np.bincount((losses @ weights).argmin(axis=0), minlength=len(errors))
-    wins[wins < _LEAST_SHARE * _DRAWS] = 0
-    return {name: float(won / wins.sum()) for name, won in zip(errors, wins, strict=True) if won}
+    scores = np.array([rms(each) for each in errors.values()]) + np.finfo(float).tiny
+    shares = (scores.min() / scores) ** np.sqrt(events)
+    shares[shares < _LEAST_SHARE * shares.sum()] = 0
+    shares /= shares.sum()
+    return {name: float(share) for name, share in zip(errors, shares, strict=True) if share}
 
 
 def _member(table: Table, seed: int, name: str) -> Regression:

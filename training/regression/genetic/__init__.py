@@ -18,6 +18,7 @@ from training.regression.table import Table, rms
 from training.workers import SERIAL, Workers
 
 PAPER_RUNS = 30
+_PAPER_ROWS = 200
 _RUNS = 8
 _SETTINGS = Settings(population=200, generations=30, mutation=0.25, length=25, coefficients=True)
 _SEARCH_ROWS = 300
@@ -36,27 +37,21 @@ def genetic(table: Table, seed: int = 0, workers: Workers = SERIAL, runs: int = 
     judge = _Judge.of(table, seed)
     found = workers.map(partial(_best_of_run, judge), _seeds(seed, runs))
     scores = np.array([judge.information(terms) for terms in found])
-    good = [found[index] for index in np.argsort(scores) if scores[index] < min(scores) + _AS_GOOD]
-    probed = np.array([evaluate(terms, judge.probes) + np.zeros(_PROBES) for terms in good])
-    typical = good[np.abs(probed - np.median(probed, axis=0)).mean(axis=1).argmin()]
+    probed = np.array([evaluate(terms, judge.probes) + np.zeros(_PROBES) for terms in found])
+    dissent = np.abs(probed - np.median(probed, axis=0)).mean(axis=1)
+    typical = found[np.where(scores < scores.min() + _AS_GOOD, dissent, np.inf).argmin()]
     return Formula(table.names, _shortest_digits(typical, judge.table), judge.guard)
 
 
 def as_published(
     table: Table, seed: int = 0, workers: Workers = SERIAL, runs: int = PAPER_RUNS
 ) -> Formula:
-    """The median run by fitness."""
-    return published_runs(table, seed, workers, runs)[(runs - 1) // 2]
-
-
-def published_runs(table: Table, seed: int, workers: Workers, runs: int) -> list[Formula]:
-    """With the paper's settings, on the columns as they are. The fittest comes first."""
-    guard = _guard(table)
-    found = workers.map(
-        partial(_published_run, table.at_most(_SEARCH_ROWS, seed)), _seeds(seed, runs)
-    )
+    """The median run by fitness, with the paper's settings, on the columns as they are."""
+    sample, guard = table.at_most(_PAPER_ROWS, seed), _guard(table)
+    found = workers.map(partial(_published_run, sample), _seeds(seed, runs))
     formulas = [Formula(table.names, terms, guard) for terms in found]
-    return sorted(formulas, key=lambda each: rms(each.predict(table.columns) - table.y))
+    formulas.sort(key=lambda each: rms(each.predict(sample.columns) - sample.y))
+    return formulas[(runs - 1) // 2]
 
 
 def _seeds(seed: int, runs: int) -> list[int]:
@@ -102,7 +97,7 @@ class _Judge:
 
     def information(self, terms: Sum) -> float:
         errors = evaluate(terms, self.table.x.T) - self.table.y
-        return self.table.information(rms(errors), algebra.length(terms) / 2)
+        return self.table.information(rms(errors), algebra.complexity(terms))
 
 
 def _best_of_run(judge: _Judge, seed: int) -> Sum:

@@ -51,11 +51,12 @@ def rounded(terms: Sum, digits: int) -> Sum:
     )
 
 
-def length(terms: Sum) -> int:
-    """The count of weights, inputs and functions: how much there is to read."""
+def complexity(terms: Sum) -> float:
+    """In parameters. A weighted input is one, and a function two more: it extrapolates worst."""
     factors = [factor for term in terms for factor in term.factors + term.divisors]
     calls = [factor for factor in factors if isinstance(factor, Call)]
-    return len(terms) + len(factors) + sum(length(each.argument) for each in calls)
+    inside = sum(2 * bool(each.function) + complexity(each.argument) for each in calls)
+    return (len(terms) + len(factors)) / 2 + inside
 
 
 def _is_constant(term: Term) -> bool:

@@ -14,10 +14,12 @@ from plumegrid.regression.models import sigmoid
 from training.regression.polynomial import term_values
 from training.regression.table import Table, rms
 
-_EPOCHS = 150
+_EPOCHS = 100
 _SETTLING_EPOCHS = 15
 """The noise can be judged only once the network fits."""
-_FIRST_DECAY = 1e-3
+_FIRST_DECAY = 0.02
+_CAUTION = 1.4
+"""Kim and Gu's (2004) factor on the weights in use, against fitting a few rows exactly."""
 _MOST_WORK = 6e10
 """Multiplications, so that a wide table with a wide network still ends in seconds."""
 
@@ -68,7 +70,7 @@ def trained(problem: Problem, units: Floats) -> Floats:
         curvatures, axes = _curvature(gradients)
         if epoch >= _SETTLING_EPOCHS:
             used = (curvatures / (curvatures + decay)).sum()
-            noise = errors @ errors / max(rows - problem.trend.shape[1] - used, 1)
+            noise = errors @ errors / max(rows - problem.trend.shape[1] - _CAUTION * used, 1)
             wanted = used * noise * problem.rows_per_event / (weights @ weights + 1e-12)
             decay = float(np.clip(np.sqrt(decay * wanted), 1e-9, 1e3))
         cost = errors @ errors + decay * weights @ weights
