@@ -84,7 +84,9 @@ def to_readings(
         lat=np.array([row.lat_e7 for row in rows], float) / 1e7,
         lon=np.array([row.lon_e7 for row in rows], float) / 1e7,
         alt_m=np.array([row.alt_cm for row in rows], float) / 1e2,
-        values={name: np.array([row.values.get(name, np.nan) for row in rows]) for name in names},
+        values={
+            name: np.array([row.values.get(name, np.nan) for row in rows], float) for name in names
+        },
         flags=np.array([row.flags for row in rows], np.uint16),
         flight=np.array([row.flight for row in rows], np.uint32),
         instrument=np.array([index[row.sensor] for row in rows], np.int32),

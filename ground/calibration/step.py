@@ -1,6 +1,8 @@
 """A sensor's delay and T90, from its answer to gas that is switched on and off."""
 
+import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,13 +22,36 @@ _FEWEST_BEFORE, _FEWEST_AFTER = 3, 8
 _LEAST_STEP = 5.0
 """In standard deviations of what the fit leaves."""
 _SETTLED = 1.5
-"""In T90s, by when 97% of the step is done."""
+"""In T90s, by when a plain lag has done 97% of the step."""
+
+
+@dataclass(frozen=True)
+class _Lag:
+    """A delay, then a fast lag and a slow one, as of gas that soaks into a filter."""
+
+    delay_s: float
+    fast_t90_s: float
+    slow_share: float = 0.0
+    slow_times: float = 1.0
+
+    @property
+    def t90_s(self) -> float:
+        after_s = np.linspace(0, 1.01 * self.fast_t90_s * self.slow_times, 2000)
+        return float(np.interp(0.9, self._done(after_s), after_s))
+
+    def fitted(self, elapsed_s: Floats, measured: Floats) -> Floats:
+        """With the levels before and after that fit best."""
+        done = self._done(np.maximum(elapsed_s - self.delay_s, 0))
+        design = np.column_stack([np.ones(len(done)), done])
+        return np.asarray(design @ np.linalg.lstsq(design, measured)[0])
+
+    def _done(self, after_s: Floats) -> Floats:
+        fast, slow = (10 ** (-after_s / self.fast_t90_s / times) for times in (1, self.slow_times))
+        return np.asarray(1 - (1 - self.slow_share) * fast - self.slow_share * slow)
 
 
 @dataclass(frozen=True)
 class Response:
-    """A first-order lag behind a delay, which is how maps take a sensor."""
-
     switched_s: float
     delay_s: float
     t90_s: float
@@ -82,8 +107,8 @@ def _response(
             f"There are too few readings just before and after {at}. The sound ones run from"
             f" {span(record.time_s)}: check the time and its zone."
         )
-    delay_s, t90_s = _best_lag(elapsed_s, measured)
-    fitted = _curve(elapsed_s, measured, delay_s, t90_s)
+    lag = _best_lag(elapsed_s, measured)
+    delay_s, t90_s, fitted = lag.delay_s, lag.t90_s, lag.fitted(elapsed_s, measured)
     if np.ptp(fitted) <= _LEAST_STEP * np.std(measured - fitted) or not np.ptp(measured):
         raise PlumegridError(
             f"No single step stands out from the noise after {at}. Check the time, give --off if"
@@ -96,22 +121,16 @@ def _response(
     return Response(switched_s, delay_s, t90_s, elapsed_s, measured, fitted)
 
 
-def _best_lag(elapsed_s: Floats, measured: Floats) -> tuple[float, float]:
-    def misfit(lag_s: Floats) -> float:
-        return float(np.var(measured - _curve(elapsed_s, measured, *lag_s)))
+def _best_lag(elapsed_s: Floats, measured: Floats) -> _Lag:
+    """With a slow tail only if the readings show one, by Schwarz's criterion."""
+
+    def misfit(numbers: Sequence[float]) -> float:
+        return math.log(np.var(measured - _Lag(*numbers).fitted(elapsed_s, measured)) + 1e-12)
 
     longest_s = elapsed_s[-1]
-    sizes_s = np.geomspace(0.1, longest_s / 2, 16)
-    start = min(
-        (np.array([delay_s, t90_s]) for delay_s in sizes_s for t90_s in sizes_s), key=misfit
-    )
-    bounds = [(0, longest_s), (0.01, 10 * longest_s)]
-    delay_s, t90_s = minimize(misfit, start, method="Nelder-Mead", bounds=bounds).x
-    return float(delay_s), float(t90_s)
-
-
-def _curve(elapsed_s: Floats, measured: Floats, delay_s: float, t90_s: float) -> Floats:
-    """With the levels before and after that fit best."""
-    done = 1 - 10 ** (-np.maximum(elapsed_s - delay_s, 0) / t90_s)
-    design = np.column_stack([np.ones(len(done)), done])
-    return np.asarray(design @ np.linalg.lstsq(design, measured)[0])
+    bounds = [(0, longest_s), (0.01, 10 * longest_s), (0, 0.5), (2, 8)]
+    start = min(itertools.product(np.geomspace(0.1, longest_s / 2, 14), repeat=2), key=misfit)
+    plain = minimize(misfit, start, method="Nelder-Mead", bounds=bounds[:2])
+    tailed = minimize(misfit, [*plain.x, 0.15, 4], method="Nelder-Mead", bounds=bounds)
+    has_tail = len(measured) * (plain.fun - tailed.fun) > 2 * math.log(len(measured))
+    return _Lag(*(tailed if has_tail else plain).x.tolist())

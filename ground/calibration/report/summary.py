@@ -7,6 +7,7 @@ from ground.calibration.models.choosing import CLEAR_GAIN
 from ground.calibration.periods import duration
 from ground.calibration.scores import EPA_TARGETS, Targets, scoring_unit
 from ground.files.account import counted
+from ground.files.joining import span
 from ground.files.times import format_time
 from plumegrid.calibration.record import Calibration, Comparison, Entry, Range, Scores
 from plumegrid.channels import CHANNELS
@@ -33,8 +34,8 @@ def summary(outcome: Outcome) -> str:
         "paired": f"{counted(len(outcome.pairs), 'period')} of {period} on {_days(outcome)} days;"
         f" {outcome.aligned.incomplete:,} more were under 75% complete",
         "clock": _clock(outcome),
-        "fitted": f"{format_time(calibration.first_s)} to {format_time(calibration.scored_from_s)}",
-        "scored": f"from then to {format_time(calibration.last_s)}",
+        "fitted": span(outcome.aligned.fitted.time_s),
+        "scored": span(outcome.pairs.time_s[len(outcome.aligned.fitted) :]),
         "ranges": ", ".join(_ranges(calibration)),
         "expires": format_time(calibration.expires_s),
         "model": f"{calibration.correction.kind}, in {unit}: {calibration.correction.describe()}",
