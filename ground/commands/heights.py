@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from cyclopts.types import NonNegativeInt
 
 from ground.files.account import counted
 from ground.files.columns import read_columns
@@ -18,7 +19,7 @@ def heights(
     *,
     out: Path,
     model: str = "gsa-bp",
-    seed: int = 0,
+    seed: NonNegativeInt = 0,
     columns: HeightColumns | None = None,
     workers: Workers = LOCAL,
 ) -> None:

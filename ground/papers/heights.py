@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cyclopts.types import NonNegativeInt
 from matplotlib.figure import Figure
 
 from ground.files.columns import read_columns
@@ -30,7 +31,7 @@ _NO_HEADER = HeightColumns(east="2", north="3", local="4", ellipsoidal="5")
 
 
 def gsa_bp(
-    *sources: Path, out: Path = Path("gsa-bp"), seed: int = 0, workers: Workers = LOCAL
+    *sources: Path, out: Path = Path("gsa-bp"), seed: NonNegativeInt = 0, workers: Workers = LOCAL
 ) -> None:
     """Compare GSA-BP with plain BP, a plane and a quadratic, leaving out each point in turn.
 

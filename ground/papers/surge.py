@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cyclopts.types import NonNegativeInt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -52,7 +53,7 @@ class Lead:
 
 
 def genetic(
-    folder: Path, *, out: Path = Path("genetic"), seed: int = 0, workers: Workers = LOCAL
+    folder: Path, *, out: Path = Path("genetic"), seed: NonNegativeInt = 0, workers: Workers = LOCAL
 ) -> None:
     """Compare the median of 30 genetic runs with SVR, a tree, kNN, an MLP and a forest.
 

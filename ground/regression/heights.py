@@ -13,7 +13,7 @@ import shapely
 from cyclopts import Parameter
 
 from ground.files.account import listed
-from ground.files.columns import numbers
+from ground.files.columns import header_of, numbers
 from plumegrid.arrays import Floats, Ints
 from plumegrid.errors import PlumegridError
 from plumegrid.regression import Regression
@@ -45,7 +45,10 @@ class HeightColumns:
 
     def header(self, role: str, frame: pd.DataFrame, path: Path) -> str:
         if named := getattr(self, role):
-            return str(named)
+            header = header_of(frame, named, path)
+            if {named, header} == {"h", "H"}:
+                raise PlumegridError(f"{path} has no {role} height {named!r}, only {header!r}.")
+            return header
         found = [each for each in frame.columns if re.fullmatch(f"({_HEADERS[role]}){_UNIT}", each)]
         if len(found) != 1:
             raise PlumegridError(
@@ -55,7 +58,10 @@ class HeightColumns:
         return found[0]
 
     def read(self, frame: pd.DataFrame, path: Path, *roles: str) -> list[Floats]:
-        return [numbers(frame, self.header(role, frame, path), path) for role in roles]
+        headers = [self.header(role, frame, path) for role in roles]
+        if len(set(headers)) < len(headers):
+            raise PlumegridError(f"{path}: one column is given two meanings: {listed(headers)}.")
+        return [numbers(frame, header, path) for header in headers]
 
 
 @dataclass(frozen=True)
@@ -65,11 +71,15 @@ class Control:
     rows: Ints
     """Where each point stands in the file, from 1."""
     hull: shapely.Geometry
+    spans_antimeridian: bool
 
     @classmethod
     def of(cls, frame: pd.DataFrame, path: Path, columns: HeightColumns) -> "Control":
         """A point given twice counts once, or it would vouch for itself when left out."""
         east, north, ellipsoidal_m, local_m = columns.read(frame, path, *_HEADERS)
+        known = east[np.isfinite(east)]
+        spans = bool((np.abs(np.abs(known) - 175) <= 5).all() and len(set(np.sign(known))) > 1)
+        east = east % 360 if spans else east
         cells = np.column_stack([east, north, ellipsoidal_m - local_m])
         complete = np.flatnonzero(np.isfinite(cells).all(axis=1))
         rows = complete[np.unique(cells[complete], axis=0, return_index=True)[1]]
@@ -81,7 +91,7 @@ class Control:
         # Shuffled, so that points along a road are not taken for a series in time.
         rows = np.random.default_rng(0).permutation(rows)
         table = Table.of({"east": east[rows], "north": north[rows]}, cells[rows, 2])
-        return cls(table, rows + 1, shapely.MultiPoint(cells[rows, :2]).convex_hull)
+        return cls(table, rows + 1, shapely.MultiPoint(cells[rows, :2]).convex_hull, spans)
 
     def folds(self, seed: int) -> Folds:
         few = len(self.table) <= _MOST_LEFT_OUT_SINGLY
@@ -91,6 +101,7 @@ class Control:
         self, surface: Regression, east: Floats, north: Floats, ellipsoidal_m: Floats
     ) -> dict[str, Floats]:
         """Further out than the control area is wide, no surface says anything, and H is NaN."""
+        east = east % 360 if self.spans_antimeridian else east
         placed = np.isfinite(east) & np.isfinite(north)
         away = np.full(len(east), np.nan)
         away[placed] = shapely.distance(self.hull, shapely.points(east[placed], north[placed]))

@@ -1,10 +1,11 @@
 """Regression on a table. A model is a function `(table, seed, workers)`, and a line here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pkgutil import resolve_name
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
@@ -23,11 +24,14 @@ class Method:
     """Options that make it cheap enough to fit again for every fold."""
 
     def fit(self, table: Table, seed: int, workers: Workers = SERIAL, **options: int) -> Regression:
-        function = resolve_name(f"{__name__}.{self.function}")
+        function, libraries = self._loaded
         # Sums depend on the number of threads, and a seed must give one model on any number.
-        with threadpool_limits(1):
-            model: Regression = function(table, seed % 2**32, workers, **options)
-        return model
+        with libraries.limit(limits=1):
+            return function(table, seed, workers, **options)
+
+    @cached_property
+    def _loaded(self) -> tuple[Callable[..., Regression], ThreadpoolController]:
+        return resolve_name(f"{__name__}.{self.function}"), ThreadpoolController()
 
 
 METHODS = {

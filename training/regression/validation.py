@@ -42,11 +42,12 @@ class Folds:
     def errors(self, names: Sequence[str], seed: int, workers: Workers) -> dict[str, Floats]:
         """For each model, every row's prediction less its target."""
         jobs = [(name, fold) for name in names for fold in range(self.numbers.max() + 1)]
-        workers = workers if any(method(name).slow for name in names) else SERIAL
-        found = workers.map(partial(_fold_errors, self, seed), jobs, "Validation")
+        run, slow = partial(_fold_errors, self, seed), [job for job in jobs if method(job[0]).slow]
+        done = dict(zip(slow, workers.map(run, slow, "Validation"), strict=True))
         errors: dict[str, Floats] = {name: np.empty(len(self.table)) for name in names}
-        for (name, fold), values in zip(jobs, found, strict=True):
-            errors[name][self.numbers == fold] = values
+        for job in jobs:
+            name, fold = job
+            errors[name][self.numbers == fold] = done[job] if job in done else run(job)
         return errors
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 from cyclopts import Parameter
+from cyclopts.types import NonNegativeInt
 
 from ground.files.account import counted, listed
 from ground.files.columns import read_columns
@@ -27,7 +28,7 @@ def fit(
     model: str = "auto",
     predict: Path | None = None,
     inputs: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = (),
-    seed: int = 0,
+    seed: NonNegativeInt = 0,
     save: Path | None = None,
     workers: Workers = LOCAL,
 ) -> None:
