@@ -35,6 +35,10 @@ class CalibrateOptions:
     """The channel or column of a gas that may interfere. Repeat it for several."""
     cross_electrodes: tuple[str, str] | None = None
     """The working and auxiliary electrodes of the cell for such a gas."""
+    since: str | None = None
+    """When the co-location began, if the sensor's record holds more: in --tz or UTC."""
+    until: str | None = None
+    """When it ended."""
     reference_column: _Names = ()
     """The monitor's column, as HEADER[:UNIT]. It also takes what --column does, such as time=."""
     reference_tz: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ground.calibration.colocation import sensors_named, without_codes
+from ground.calibration.pairing.sensors import only_one, read_only, sensors_in, without_codes
 from ground.files.account import listed
-from ground.sources import ReadOptions, Source, load
+from ground.sources import NO_OPTIONS, ReadOptions, Source, load
 from ground.station import Station
 from plumegrid.calibration.applying import calibrated
 from plumegrid.calibration.record import WEATHER, Calibration, Entry, Sensor
@@ -28,7 +28,8 @@ def entry_for(
     """By default it holds from the start of its co-location."""
     owner = calibration.sensor
     if sensor or not (owner.drone or owner.serial):
-        owner = _owner(calibration, station.raw_readings(), sensor)
+        readings = read_only(station.folder, calibration.channel, calibration.signals, NO_OPTIONS)
+        owner = _owner(calibration, readings, sensor)
         if owner == Sensor():
             raise PlumegridError(
                 "The station's rows from files name no sensor, so they may be any instrument's."
@@ -60,27 +61,16 @@ def apply_to_files(
 
 def _owner(calibration: Calibration, readings: Readings, named: str | None) -> Sensor:
     """Which of these readings' sensors it is for. The user can say so where a record did not."""
-    signals = [each.name for each in calibration.inputs if each.required]
-    measuring = np.all([np.isfinite(readings.column(name)) for name in signals], axis=0)
-    instruments = [readings.instruments[i] for i in np.unique(readings.instrument[measuring])]
-    sensors, own = list(dict.fromkeys(map(Sensor.of, instruments))), calibration.sensor
-    if not sensors:
-        raise PlumegridError(f"No sensor there has given {listed(signals)} yet.")
-    if not named and any(map(own.matches, instruments)):
+    found, own = sensors_in(readings, calibration.signals, named), calibration.sensor
+    if not named and any(map(own.matches, readings.instruments)):
         return own
-    if not named and sensors == [Sensor()]:
-        return sensors[0]
-    if not named:
+    if not named and list(found) != [Sensor()]:
         raise PlumegridError(
             f"Calibration {calibration.id} was made for: {own}. If that is one of"
-            f" {listed(map(str, sensors))}, say which with --sensor."
+            f" {listed(map(str, found))}, say which with --sensor."
         )
-    first, *others = sensors_named(sensors, named)
-    if others and not (first.serial and all(each.serial == first.serial for each in others)):
-        raise PlumegridError(
-            f"{named!r} could be {listed(map(str, [first, *others]))}. Give DRONE/NAME or a serial."
-        )
-    other_unit = own.serial and first.serial and own.serial != first.serial
-    if other_unit or (own.model and first.model and own.model != first.model):
-        raise PlumegridError(f"Calibration {calibration.id} is for {own}, and {first} is another.")
-    return first
+    sensor, _ = only_one(found)
+    stated = (own.serial, sensor.serial), (own.model, sensor.model)
+    if any(ours and theirs and ours != theirs for ours, theirs in stated):
+        raise PlumegridError(f"Calibration {calibration.id} is for {own}, and {sensor} is another.")
+    return sensor

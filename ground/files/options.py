@@ -30,3 +30,5 @@ class ReadOptions:
     """Seconds to add to the tables' times: 12 if the logger's clock was 12 s slow."""
     raw_columns: Annotated[tuple[str, ...], Parameter(parse=False)] = ()
     """Headers of columns that are no channel, such as an electrode's, to read as they stand."""
+    to_calibrate: Annotated[bool, Parameter(parse=False)] = False
+    """No position is needed. A gas's unit is, as a wrong one would spoil all later readings."""

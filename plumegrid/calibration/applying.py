@@ -49,7 +49,7 @@ def assigned(readings: Readings, entries: Sequence[Entry]) -> Iterator[tuple[Ent
         rows &= readings.rows_of(entry.sensor.matches)
         if calibration.simulated:
             rows &= readings.flagged(Flag.SIMULATED)
-        for signal in (each.name for each in calibration.inputs if each.required):
+        for signal in calibration.signals:
             rows &= np.isfinite(readings.column(signal))
         if rows.any():
             taken[calibration.channel] |= rows

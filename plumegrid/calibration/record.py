@@ -117,6 +117,10 @@ class Calibration(Struct, frozen=True, kw_only=True):
         if self.channel not in CHANNELS or not self.correction.needs <= known:
             raise ValueError("its channel or an input is not known")
 
+    @property
+    def signals(self) -> list[str]:
+        return [each.name for each in self.inputs if each.required]
+
     def value(self, columns: Mapping[str, Floats]) -> tuple[Floats, Mask]:
         """The calibrated values, and which of them lie outside what the co-location saw."""
         value = corrected(self.channel, self.correction, self.inputs, columns)

@@ -147,6 +147,15 @@ def test_a_reference_with_several_stations_needs_one_named(air, files, fit):
     assert fit(*paths, monitor="b").calibration.correction.weights == pytest.approx([1.25], 0.01)
 
 
+def test_a_gas_monitor_must_state_its_unit(air, files, fit):
+    paths = files(air[["no2"]], (air.no2 / 1.8805).resample("h").mean().to_frame("NO2"))
+    with pytest.raises(PlumegridError, match='--reference-column "no2=HEADER:UNIT"'):
+        fit(*paths, channel="no2")
+    made = fit(*paths, channel="no2", reference_column=("NO2:ppb",), until="2026-03-08").calibration
+    assert made.correction.weights == pytest.approx([1], 1e-3)
+    assert made.last_s - made.first_s == 7 * 86_400
+
+
 def test_a_learnt_curve_straightens_a_bent_sensor(air, files, fit):
     paths = files(air[[]].assign(pm25=100 * (1 - np.exp(-air.pm25 / 40))))
     line, curve = (fit(*paths, model=kind).calibration for kind in ("linear", "gsa-bp"))

@@ -5,9 +5,9 @@ from datetime import datetime
 
 import numpy as np
 
-from ground.calibration.clock import clock_offset_s
-from ground.calibration.colocation import Colocation
 from ground.calibration.options import CalibrateOptions
+from ground.calibration.pairing.clock import clock_offset_s
+from ground.calibration.pairing.colocation import Colocation
 from ground.calibration.periods import DAY_S, Days, Series, common_period_s, duration
 from ground.files.account import counted
 from ground.files.joining import span

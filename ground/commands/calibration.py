@@ -1,0 +1,109 @@
+"""The commands that use a saved calibration."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ground.calibration import using
+from ground.calibration.report.summary import described
+from ground.calibration.saving import read_calibration
+from ground.files import write_table
+from ground.files.output import check_output
+from ground.files.times import parse_time
+from ground.sources import NO_OPTIONS, ReadOptions
+from ground.station import Station
+from plumegrid.calibration.applying import assigned
+from plumegrid.readings import Flag
+
+
+def add(
+    folder: Path,
+    file: Path,
+    /,
+    *,
+    sensor: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+) -> None:
+    """Apply a calibration to a station's readings, and send it to its drone.
+
+    Parameters
+    ----------
+    folder
+        The station.
+    file
+        The .json that `calibrate` wrote.
+    sensor
+        DRONE/NAME or a serial number, if the calibration's own record did not say whose it is.
+    since
+        When it starts to apply, in UTC unless it says. By default, when its co-location began.
+    until
+        The time at which it ends, such as when the sensor was replaced.
+    """
+    station = Station.open(folder)
+    entry = using.entry_for(station, read_calibration(file), sensor, _time_s(since), _time_s(until))
+    station.calibrations.add(entry)
+    print(described(entry))
+
+
+def list_all(folder: Path, /) -> None:
+    """List a station's calibrations.
+
+    Parameters
+    ----------
+    folder
+        The station.
+    """
+    entries = Station.open(folder).calibrations.all()
+    print("\n".join(map(described, entries)) or "There is no calibration, so every value is raw.")
+
+
+def withdraw(folder: Path, id: str, /, *, since: str | None = None) -> None:
+    """Stop applying a calibration. An earlier one then holds again, or else the raw values.
+
+    Parameters
+    ----------
+    folder
+        The station.
+    id
+        As `calibration list` gives it.
+    since
+        Keep it for the readings before this time, in UTC unless it says.
+    """
+    print(described(Station.open(folder).calibrations.withdraw(id, _time_s(since))))
+
+
+def apply(
+    file: Path,
+    /,
+    *sources: Path,
+    out: Path,
+    sensor: str | None = None,
+    read: ReadOptions = NO_OPTIONS,
+) -> None:
+    """Write the readings table of some files, with a calibration applied.
+
+    Parameters
+    ----------
+    file
+        The .json that `calibrate` wrote.
+    sources
+        Anything that `convert` reads.
+    out
+        The CSV file to write.
+    sensor
+        Which of the files' sensors it belongs to, if they name it otherwise.
+    """
+    check_output(out, [file, *sources])
+    source, entry = using.apply_to_files(read_calibration(file), sources, sensor, read)
+    check_output(out, source.inputs)
+    readings = source.readings
+    write_table(readings, out)
+    done = np.flatnonzero([rows for _, rows in assigned(readings, [entry])])
+    outside = readings.flagged(Flag.OUTSIDE_CALIBRATION)[done].sum()
+    print(f"Wrote {len(readings):,} rows to {out}.")
+    print(f"Calibrated {len(done):,}, of which {outside:,} are flagged outside_calibration.")
+
+
+def _time_s(text: str | None) -> float | None:
+    return None if text is None else parse_time(text)
