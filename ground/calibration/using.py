@@ -12,7 +12,7 @@ from ground.files.account import listed
 from ground.sources import NO_OPTIONS, ReadOptions, Source, load
 from ground.station import Station
 from plumegrid.calibration.applying import calibrated
-from plumegrid.calibration.record import WEATHER, Calibration, Entry, Sensor
+from plumegrid.calibration.record import Calibration, Entry, Sensor
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Readings
@@ -47,9 +47,9 @@ def apply_to_files(
     source = load(paths, replace(read, raw_columns=raw))
     readings = without_codes(source.readings, calibration.channel)
     if lacking := sorted(name for name in needs if np.isnan(readings.column(name)).all()):
-        unit = "=HEADER" if set(lacking) <= {*WEATHER} else "=HEADER:UNIT"
         raise PlumegridError(
-            f"This calibration needs {listed(lacking)}. Name it with --column {lacking[0]}{unit}."
+            f"This calibration needs {listed(lacking)}, and the files have no such values. A"
+            " channel's column can be named with --column CHANNEL=HEADER[:UNIT]."
         )
     if calibration.simulated and not readings.flagged(Flag.SIMULATED).any():
         raise PlumegridError(

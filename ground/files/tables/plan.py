@@ -116,7 +116,7 @@ def _raw_column(layout: Layout, name: str) -> Column:
     """Renamed as it was asked for, which may be without its unit."""
     for unit in ("$", r" *[(\[].*[)\]]$"):
         for column in layout.columns:
-            if name_key(re.sub(unit, "", column.header)) == name_key(name):
+            if re.sub(unit, "", name_key(column.header)) == name_key(name):
                 return replace(column, header=name)
     headers = listed((each.header for each in layout.columns), limit=30)
     raise PlumegridError(f"It has no column {name!r}. Its columns are {headers}.")
