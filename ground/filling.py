@@ -9,11 +9,13 @@ from typing import Self
 import numpy as np
 
 from ground.files import provenance
+from ground.files.account import counted
 from ground.files.writer import Labels, write_csv
 from ground.indices import hour_phase_s
 from ground.models.histories import usable
 from ground.sources import Source
 from plumegrid.arrays import Floats, Ints, Mask
+from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S, Hourly, hour_start, hourly_means
 from plumegrid.readings import Instrument, Readings
@@ -72,6 +74,19 @@ class HourlyTable:
         for name, fault in FAULTS.items():
             columns[name] = _naming({each.channel: each.faults == fault for each in channels})
         write_csv(rows.time_s, columns, path)
+
+
+def summary(repaired: Repaired) -> str:
+    channel, filled = CHANNELS[repaired.channel], repaired.filled
+    said = f"{channel.name}: filled {filled.sum():,} of {counted(filled.size, 'value')}"
+    if unseen := int(filled.all(axis=0).sum()):
+        said += f", with {counted(unseen, 'place')} never measured"
+    if filled.any() and repaired.mean_error is not None:
+        said += f"; mean error on practice gaps {repaired.mean_error:.3g} {channel.unit}"
+    counts = {name: int((repaired.faults == fault).sum()) for name, fault in FAULTS.items()}
+    if flagged := [f"{count:,} as {name}" for name, count in counts.items() if count]:
+        said += f"; flagged {', '.join(flagged)}"
+    return said
 
 
 def _station_names(readings: Readings) -> list[str]:

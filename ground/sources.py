@@ -7,19 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ground.files.options import ReadOptions
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.reader import files_in, read_files
 from ground.station import Station
 from ground.store.columns.timeline import joined
 from plumegrid.channels import CHANNELS
+from plumegrid.defaults import DEFAULT_CELL_M
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly, hourly_means
 from plumegrid.readings import RAW_SUFFIX, Readings
-from plumegrid.site import DEFAULT_CELL_M, Site, distance_m
+from plumegrid.site import Site, distance_m
 
 __all__ = ["NO_OPTIONS", "ReadOptions", "Source", "load"]
-
-NO_OPTIONS = ReadOptions()
 
 _SAMPLE_ROWS = 200_000
 _TOP_SPEED_M_S = 60

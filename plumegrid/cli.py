@@ -11,7 +11,7 @@ from plumegrid import progress
 from plumegrid.errors import PlumegridError
 
 COMMANDS = {
-    "demo": ("simulator.demo:demo", "Run the whole loop on a simulated site."),
+    "demo": ("simulator.commands:demo", "Run the whole loop on a simulated site."),
     "init": ("ground.commands.station:init", "Make a station folder for a site."),
     "ground serve": ("ground.commands.serve:serve", "Run the broker, ingest and live page."),
     "ground pair": ("ground.commands.station:pair", "Write a drone's configuration and keys."),

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plumegrid.arrays import Floats, Ints
+from plumegrid.defaults import DEFAULT_CELL_M, DEFAULT_SIZE_M
 from plumegrid.errors import PlumegridError
 
-DEFAULT_SIZE_M = 900.0
-DEFAULT_CELL_M = 22.5
 MAX_SIDE_CELLS = 1000
 MAX_SIZE_M = 1_000_000.0
 OUTSIDE = -1

@@ -1,4 +1,4 @@
-"""`demo`: the whole loop on a simulated site."""
+"""The whole loop on a simulated site."""
 
 import signal
 import subprocess
@@ -26,21 +26,10 @@ _STRONGEST_WIND_M_S = 6.0
 _WATCHED_RATE, _HEADLESS_RATE = 10, 30
 
 
-def demo(*, dir: Path = Path("demo-station"), headless: bool = False, port: int = 0) -> None:
-    """Run the whole loop on a simulated site: plan, fly, watch, retrain and publish.
-
-    Parameters
-    ----------
-    dir
-        The station's folder: a new one, or that of an earlier demo.
-    headless
-        Fly one survey quickly, retrain, publish and exit.
-    port
-        Of the console. By default, any that is free.
-    """
+def run_demo(folder: Path, port: int, *, headless: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     air = Air.random(_SEED, _SITE)
-    station, start_s = _station_with_history(dir, air)
+    station, start_s = _station_with_history(folder, air)
     server = StationProcess(station, port=port)
     rate = _HEADLESS_RATE if headless else _WATCHED_RATE
     drone = DroneProcess(station, [server.broker], "demo", clock_rate=rate, show="pm25")

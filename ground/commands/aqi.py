@@ -2,12 +2,9 @@
 
 from pathlib import Path
 
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.output import check_output
-from ground.files.times import parse_zone
-from ground.indices import index_table
-from ground.sources import NO_OPTIONS, ReadOptions, load
-from plumegrid.aqi import Standard
-from plumegrid.site import DEFAULT_CELL_M
+from plumegrid.defaults import DEFAULT_CELL_M, Standard
 
 
 def aqi(
@@ -33,6 +30,10 @@ def aqi(
     cell
         The size of a cell in metres, for flights that come from files.
     """
+    from ground.files.times import parse_zone
+    from ground.indices import index_table
+    from ground.sources import load
+
     zone = parse_zone(options.tz) if options.tz else None
     source = load(sources, options)
     check_output(out, source.inputs)

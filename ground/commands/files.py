@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from ground.files import write_table
 from ground.files.account import counted
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.output import check_output
-from ground.sources import NO_OPTIONS, ReadOptions, load
 
 
 def convert(*files: Path, out: Path, options: ReadOptions = NO_OPTIONS) -> None:
@@ -18,6 +17,9 @@ def convert(*files: Path, out: Path, options: ReadOptions = NO_OPTIONS) -> None:
     out
         The CSV file to write.
     """
+    from ground.files.writer import write_table
+    from ground.sources import load
+
     check_output(out, files)
     source = load(files, options)
     check_output(out, source.inputs)

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from firmware_interface.missions.files import read_mission
-from firmware_interface.missions.link import RADIO_BAUD, upload_mission
-from firmware_interface.missions.upload import MAX_DISTANCE_M
+from plumegrid.defaults import MAX_DISTANCE_M, RADIO_BAUD
 
 _NAMES = {"ardupilot": "ArduPilot", "px4": "PX4", None: "the autopilot"}
 
@@ -27,6 +25,9 @@ def upload(
         How far the vehicle may be from the nearest waypoint, in metres. The furthest may be ten
         times as far.
     """
+    from firmware_interface.missions.files import read_mission
+    from firmware_interface.missions.link import upload_mission
+
     receipt = upload_mission(read_mission(file), link, baud, max_distance)
     fence = f" and a fence of {receipt.fence_items} points" if receipt.fence_items else ""
     print(

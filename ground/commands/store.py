@@ -4,11 +4,8 @@ import sys
 from pathlib import Path
 
 from ground.files.account import counted
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.output import check_output
-from ground.files.writer import write_windows
-from ground.sources import NO_OPTIONS, ReadOptions, load
-from ground.station import Station
-from ground.store.card import import_logs, log_files
 from plumegrid.errors import PlumegridError
 
 
@@ -27,6 +24,10 @@ def import_files(
     files
         Anything that `convert` reads, or a drone's data folder from its SD card.
     """
+    from ground.sources import load
+    from ground.station import Station
+    from ground.store.card import import_logs, log_files
+
     if not files:
         raise PlumegridError("Name the files to import, after the station's folder.")
     station = Station.open(folder)
@@ -55,6 +56,9 @@ def export(folder: Path, /, *, out: Path) -> None:
     out
         The CSV file to write.
     """
+    from ground.files.writer import write_windows
+    from ground.station import Station
+
     station = Station.open(folder)
     check_output(out, station.files)
     rows = write_windows(station.windows, out)

@@ -32,3 +32,6 @@ class ReadOptions:
     """Headers of columns that are no channel, such as an electrode's, to read as they stand."""
     to_calibrate: Annotated[bool, Parameter(parse=False)] = False
     """No position is needed. A gas's unit is, as a wrong one would spoil all later readings."""
+
+
+NO_OPTIONS = ReadOptions()

@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
-Standard = Literal["vn", "us"]
+from plumegrid.defaults import Standard
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from plumegrid.defaults import TLS_PORT
 from plumegrid.errors import PlumegridError
 from plumegrid.site import Site
 
 FILE_NAME = "pairing.toml"
 STATION_USER = "station"
-TLS_PORT = 8883
 _PLAIN_PORT = 1883
 _DRONE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 

@@ -157,7 +157,7 @@ def _split_seconds(text: pa.Array) -> tuple[pa.Array, Floats | float]:
     start = edges[1:] - (len(first) - found.start(1))
     rows = np.flatnonzero(start > edges[:-1])
     fits, ticks = np.ones(len(rows), bool), np.zeros(len(rows), np.int64)
-    start, digits = start[rows], []
+    start, digits = start[rows], list[int]()
     for at, like in enumerate(found[1]):
         char = chars[start + at]
         if at > len(":59") and chr(like).isdigit():
