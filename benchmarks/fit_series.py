@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ground.papers import clocks, gnss
-from training import series
+from training.series.fitting import fit
 from training.series.scores import rmse
 from training.series.settings import Settings
 from training.workers import LOCAL
@@ -63,7 +63,7 @@ def score(models, holdover, split):
     visible = np.where(holdover & (np.arange(len(values)) >= first), np.nan, values)
     for name in models:
         started_s = time.process_time()
-        model = series.fit(name, values[:first], Settings(len(values) - first if holdover else 1))
+        model = fit(name, values[:first], Settings(len(values) - first if holdover else 1))
         fit_s = time.process_time() - started_s
         rows.append((rmse(model.predict(visible, first), values[first:]), fit_s))
     return rows
@@ -83,7 +83,7 @@ def report(title, families, models, holdover):
     _, network, auto = np.mean(ratios, axis=0)
     print(
         f"Mean ratio: {models[2]} {network:.2f} (target {NETWORK_TARGET}), auto {auto:.2f} (target"
-        f" {AUTO_TARGET}). Slowest fit: {results[..., 1].max():.0f} s of CPU (target {TARGET_S}).\n",
+        f" {AUTO_TARGET}). Slowest fit: {results[..., 1].max():.0f} CPU s (target {TARGET_S}).\n",
         flush=True,
     )
 

@@ -4,14 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ground.calibration.pairing.sensors import only_one, read_only, sensors_in, without_codes
+from ground.calibration.saving import read_calibration
 from ground.files.account import listed
-from ground.sources import NO_OPTIONS, ReadOptions, Source, load
+from ground.files.options import NO_OPTIONS, ReadOptions
+from ground.files.output import check_output
+from ground.files.writer import write_table
+from ground.sources import Source, load
 from ground.station import Station
-from plumegrid.calibration.applying import calibrated
+from plumegrid.calibration.applying import assigned, calibrated
 from plumegrid.calibration.record import Calibration, Entry, Sensor
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
@@ -38,7 +43,26 @@ def entry_for(
     return Entry(calibration, owner, calibration.first_s if since_s is None else since_s, until_s)
 
 
-def apply_to_files(
+class Written(NamedTuple):
+    rows: int
+    calibrated: int
+    outside_calibration: int
+
+
+def write_calibrated(
+    file: Path, paths: Sequence[Path], sensor: str | None, read: ReadOptions, out: Path
+) -> Written:
+    """The readings table of these files, with the calibration in `file` applied."""
+    check_output(out, [file, *paths])
+    source, entry = _applied(read_calibration(file), paths, sensor, read)
+    check_output(out, source.inputs)
+    write_table(readings := source.readings, out)
+    done = np.flatnonzero([rows for _, rows in assigned(readings, [entry])])
+    outside = readings.flagged(Flag.OUTSIDE_CALIBRATION)[done]
+    return Written(len(readings), len(done), int(outside.sum()))
+
+
+def _applied(
     calibration: Calibration, paths: Sequence[Path], sensor: str | None, read: ReadOptions
 ) -> tuple[Source, Entry]:
     """All that sensor's rows are calibrated, whatever their dates."""

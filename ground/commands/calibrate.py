@@ -1,19 +1,9 @@
 """`calibrate` and `calibration step`, which measure how a sensor behaves."""
 
-import sys
 from pathlib import Path
 
-from ground.calibration import calibrating
-from ground.calibration import step as step_test
 from ground.calibration.options import CalibrateOptions
-from ground.calibration.pairing.colocation import read_colocations
-from ground.calibration.pairing.sensors import read_sensor
-from ground.calibration.report.folder import save
-from ground.calibration.report.summary import overview, summary
-from ground.files.output import replacing
-from ground.files.times import parse_time
-from ground.sources import NO_OPTIONS, ReadOptions
-from plumegrid import progress
+from ground.files.options import NO_OPTIONS, ReadOptions
 from plumegrid.errors import PlumegridError
 from training.workers import LOCAL, Workers
 
@@ -39,30 +29,9 @@ def calibrate(
     out
         A folder for the calibration, its report, its plots and the paired values.
     """
-    if out.is_file() or any(
-        each and out.resolve() == each.resolve() for each in (record, reference)
-    ):
-        raise PlumegridError(f"{out} is a file or an input. Give --out a folder of its own.")
-    colocations, made = read_colocations(record, reference, options, read), []
-    for colocation in colocations:
-        progress.say(f"Calibrating {colocation.sensor}")
-        try:
-            outcome = calibrating.calibrate(
-                colocation, options, options.reference_tz or read.tz, workers
-            )
-        except PlumegridError as error:
-            if len(colocations) == 1:
-                raise
-            print(f"Skipped {colocation.sensor}: {error}", file=sys.stderr)
-            continue
-        made.append(outcome.calibration)
-        file = save(outcome, out)
-        if len(colocations) == 1:
-            print(f"{summary(outcome)}\n\nWrote {file}, and its .txt, .png and .csv.")
-    if not made:
-        raise PlumegridError("No sensor could be calibrated.")
-    if len(colocations) > 1:
-        print(f"{overview(made)}\n\nWrote each one's .json, .txt, .png and .csv to {out}.")
+    from ground.calibration.report.folder import calibrate_into
+
+    print(calibrate_into(out, record, reference, options, read, workers))
     print("To use one: plumegrid calibration add STATION FILE.json")
 
 
@@ -94,6 +63,11 @@ def step(
     out
         A .png for the plot.
     """
+    from ground.calibration import step as step_test
+    from ground.calibration.pairing.sensors import read_sensor
+    from ground.files.output import replacing
+    from ground.files.times import parse_time
+
     if out and out.suffix.lower() != ".png":
         raise PlumegridError(f"The plot is a PNG, so {out.name} should end in .png.")
     series = read_sensor(record, channel, sensor, read)

@@ -2,18 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
-from ground.calibration import using
-from ground.calibration.report.summary import described
-from ground.calibration.saving import read_calibration
-from ground.files import write_table
-from ground.files.output import check_output
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.times import parse_time
-from ground.sources import NO_OPTIONS, ReadOptions
-from ground.station import Station
-from plumegrid.calibration.applying import assigned
-from plumegrid.readings import Flag
 
 
 def add(
@@ -40,8 +30,13 @@ def add(
     until
         The time at which it ends, such as when the sensor was replaced.
     """
+    from ground.calibration.report.summary import described
+    from ground.calibration.saving import read_calibration
+    from ground.calibration.using import entry_for
+    from ground.station import Station
+
     station = Station.open(folder)
-    entry = using.entry_for(station, read_calibration(file), sensor, _time_s(since), _time_s(until))
+    entry = entry_for(station, read_calibration(file), sensor, _time_s(since), _time_s(until))
     station.calibrations.add(entry)
     print(described(entry))
 
@@ -54,6 +49,9 @@ def list_all(folder: Path, /) -> None:
     folder
         The station.
     """
+    from ground.calibration.report.summary import described
+    from ground.station import Station
+
     entries = Station.open(folder).calibrations.all()
     print("\n".join(map(described, entries)) or "There is no calibration, so every value is raw.")
 
@@ -70,6 +68,9 @@ def withdraw(folder: Path, id: str, /, *, since: str | None = None) -> None:
     since
         Keep it for the readings before this time, in UTC unless it says.
     """
+    from ground.calibration.report.summary import described
+    from ground.station import Station
+
     print(described(Station.open(folder).calibrations.withdraw(id, _time_s(since))))
 
 
@@ -94,15 +95,11 @@ def apply(
     sensor
         Which of the files' sensors it belongs to, if they name it otherwise.
     """
-    check_output(out, [file, *sources])
-    source, entry = using.apply_to_files(read_calibration(file), sources, sensor, read)
-    check_output(out, source.inputs)
-    readings = source.readings
-    write_table(readings, out)
-    done = np.flatnonzero([rows for _, rows in assigned(readings, [entry])])
-    outside = readings.flagged(Flag.OUTSIDE_CALIBRATION)[done].sum()
-    print(f"Wrote {len(readings):,} rows to {out}.")
-    print(f"Calibrated {len(done):,}, of which {outside:,} are flagged outside_calibration.")
+    from ground.calibration.using import write_calibrated
+
+    rows, calibrated, outside = write_calibrated(file, sources, sensor, read, out)
+    print(f"Wrote {rows:,} rows to {out}.")
+    print(f"Calibrated {calibrated:,}, of which {outside:,} are flagged outside_calibration.")
 
 
 def _time_s(text: str | None) -> float | None:

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from cyclopts import Parameter, validators
 from matplotlib.figure import Figure
 
 from ground.files.columns import numbers, read_columns
 from ground.papers.results import present
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
-from training import series
 from training.series import scores
+from training.series.fitting import fit
 from training.series.settings import Loss, Settings
 from training.workers import LOCAL, Workers
 
@@ -40,35 +38,16 @@ class _Trial:
 
     def run(self) -> Floats:
         first = _first_test_row(self.heights_mm)
-        fitted = series.fit(self.model, self.heights_mm[:first], self.settings)
+        fitted = fit(self.model, self.heights_mm[:first], self.settings)
         return fitted.predict(self.heights_mm, first)
 
 
 def paper(
-    folder: Path,
-    *,
-    out: Path = Path(),
-    units: Annotated[tuple[int, ...], Parameter(validator=validators.Number(gte=1))] = (
-        100,
-        150,
-        200,
-    ),
-    workers: Workers = LOCAL,
+    folder: Path, *, out: Path, units: Sequence[int], seed: int = 0, workers: Workers = LOCAL
 ) -> None:
-    """Sweep a GRU's units and loss on daily GNSS heights (Trần Xuân Trường and others, 2025).
-
-    Parameters
-    ----------
-    folder
-        Holds a `.tenv` file from the Nevada Geodetic Laboratory for each station.
-    out
-        The folder for gru.csv and gru.png.
-    units
-        A size to try. May be repeated.
-    """
     stations = read_stations_mm(folder, "up")
-    plans = [(name, Settings()) for name in _RIVALS]
-    plans += [("gru", Settings(units=size, loss=loss)) for loss in _LOSSES for size in units]
+    plans = [(name, Settings(seed=seed)) for name in _RIVALS]
+    plans += [("gru", Settings(1, seed, size, loss)) for loss in _LOSSES for size in units]
     trials = [_Trial(*station, *plan) for station in stations.items() for plan in plans]
     results = list(zip(trials, workers.map(_Trial.run, trials, "Fit"), strict=True))
     table = _table(stations, results)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cyclopts.types import NonNegativeInt
 from matplotlib.figure import Figure
 
 from ground.files.columns import read_columns
+from ground.fitting.heights import Control
+from ground.fitting.options import HeightColumns
 from ground.papers.results import present
-from ground.regression.heights import Control, HeightColumns
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
 from plumegrid.regression.models import Network
@@ -30,21 +30,7 @@ _MODELS = {
 _NO_HEADER = HeightColumns(east="2", north="3", local="4", ellipsoidal="5")
 
 
-def gsa_bp(
-    *sources: Path, out: Path = Path("gsa-bp"), seed: NonNegativeInt = 0, workers: Workers = LOCAL
-) -> None:
-    """Compare GSA-BP with plain BP, a plane and a quadratic, leaving out each point in turn.
-
-    Parameters
-    ----------
-    sources
-        Each is one set of control points: a file, or a folder whose .txt and .csv files are
-        pooled. Without a header the columns are name, longitude, latitude, H and h.
-    out
-        The folder for the table and the plot.
-    seed
-        The same seed gives the same residuals.
-    """
+def gsa_bp(*sources: Path, out: Path, seed: int = 0, workers: Workers = LOCAL) -> None:
     if not sources:
         raise PlumegridError("Give a folder or a file of control points.")
     tables = [control_points(source) for source in sources]

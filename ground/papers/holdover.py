@@ -1,6 +1,7 @@
 """`paper holdover`: networks carry a clock's offset through an outage."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ from ground.papers.clocks import HOLDOVER_ROWS, TRAINING_ROWS, Clock, clocks_in
 from ground.papers.results import present
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
-from training import series
+from training.regression.table import rms
+from training.series.fitting import fit
 from training.series.scores import rmse
 from training.series.settings import Settings
 from training.workers import LOCAL, Workers
@@ -24,6 +26,7 @@ _CURVES = {
 """Least-squares baselines, with their degree and their rows."""
 _COSTLY = ("lstm-10-1", "lstm-100-10", "gru-100-10")
 """These get only each clock's first window. The paper has only one."""
+_MODELS = ("arima", "line", "fcn", *_COSTLY, "auto")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class _Outcome:
 
     @property
     def rmse(self) -> float:
-        return rmse(self.holdover_errors, np.zeros(1))
+        return rms(self.holdover_errors)
 
 
 Outcomes = dict[str, list[_Outcome]]
@@ -41,46 +44,32 @@ Outcomes = dict[str, list[_Outcome]]
 
 
 def paper(
-    *folders: Path,
-    out: Path = Path(),
-    model: tuple[str, ...] = ("arima", "line", "fcn", *_COSTLY, "auto"),
-    workers: Workers = LOCAL,
+    *folders: Path, out: Path, model: tuple[str, ...] = (), seed: int = 0, workers: Workers = LOCAL
 ) -> None:
-    """Predict 101 rows of a clock's offset from the 359 before them (Kim and others, 2024).
-
-    Parameters
-    ----------
-    folders
-        They hold TEMPO2 `.clk` files or ntpd's `loopstats`.
-    out
-        The folder for holdover.csv and holdover.png.
-    model
-        A model of `fit series` to set beside the least-squares curves. May be repeated.
-    """
     if not (clocks := [clock for folder in folders for clock in clocks_in(folder)]):
         raise PlumegridError("Give a folder with .clk or loopstats files.")
     trials = [
         (at, name, window)
         for at, clock in enumerate(clocks)
-        for name in (*_CURVES, *model)
+        for name in (*_CURVES, *(model or _MODELS))
         for window in clock.windows()[: 1 if name in _COSTLY else None]
     ]
     results: list[Outcomes] = [{} for _ in clocks]
-    outcomes = workers.map(_run, [trial[1:] for trial in trials], "Fit")
+    outcomes = workers.map(partial(_run, seed), [trial[1:] for trial in trials], "Fit")
     for (at, name, _), outcome in zip(trials, outcomes, strict=True):
         results[at].setdefault(name, []).append(outcome)
     print("The first three figures are of the first window. Each later one starts 101 rows on.")
     present("holdover", _table(clocks, results), _figure(clocks, results), out)
 
 
-def _run(trial: tuple[str, Floats]) -> _Outcome:
+def _run(seed: int, trial: tuple[str, Floats]) -> _Outcome:
     name, window = trial
     known, truth = np.split(window, [TRAINING_ROWS])
     if name in _CURVES:
         degree, rows = _CURVES[name]
         curve = np.polynomial.Polynomial.fit(np.arange(-rows, 0), known[-rows:], degree)
         return _Outcome(curve(np.arange(HOLDOVER_ROWS)) - truth)
-    fitted = series.fit(name, known, Settings(horizon=HOLDOVER_ROWS))
+    fitted = fit(name, known, Settings(HOLDOVER_ROWS, seed))
     one_step = rmse(fitted.predict(window, TRAINING_ROWS), truth)
     return _Outcome(fitted.hold_over(known, HOLDOVER_ROWS) - truth, one_step**2)
 

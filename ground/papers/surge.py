@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cyclopts.types import NonNegativeInt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -52,21 +51,7 @@ class Lead:
         return sorted(leads, key=lambda lead: lead.hours)
 
 
-def genetic(
-    folder: Path, *, out: Path = Path("genetic"), seed: NonNegativeInt = 0, workers: Workers = LOCAL
-) -> None:
-    """Compare the median of 30 genetic runs with SVR, a tree, kNN, an MLP and a forest.
-
-    Parameters
-    ----------
-    folder
-        For each lead time, files such as train_5h_10.arff and test_5h_10.arff. The last column
-        is the surge at that lead, in metres, and SS is the surge now.
-    out
-        The folder for the table and the plot.
-    seed
-        The same seed gives the same formulas.
-    """
+def genetic(folder: Path, *, out: Path, seed: int = 0, workers: Workers = LOCAL) -> None:
     leads = Lead.all_in(folder)
     figure = Figure(figsize=(9, 0.6 + 2.8 * len(leads)), layout="constrained")
     rows = []

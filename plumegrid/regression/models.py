@@ -148,6 +148,7 @@ Regression = Formula | Network | Surface | Blend
 
 
 def sigmoid(value: Floats) -> Floats:
+    """Several times faster than SciPy's `expit`, and it cannot overflow either."""
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * value))
 
 

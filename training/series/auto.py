@@ -10,7 +10,8 @@ from scipy.special import softmax
 
 from plumegrid import progress
 from plumegrid.arrays import Floats
-from training.series import fit_parts, history
+from training.series import history
+from training.series.fitting import fit_parts
 from training.series.model import Part, forecast
 from training.series.settings import Settings
 

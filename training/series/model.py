@@ -1,28 +1,27 @@
-"""A fitted model: how it predicts, and its file. Neither needs TensorFlow."""
+"""A fitted model, and how it predicts, which needs no TensorFlow."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Protocol, runtime_checkable
 
-import msgspec
 import numpy as np
 from msgspec import Struct
 
 from plumegrid.arrays import Floats, Ints
-from plumegrid.errors import PlumegridError
 from training.series import history
-from training.series.classical.arima import Arima
-from training.series.classical.autoregression import Autoregression
-from training.series.classical.kalman import Kalman
-from training.series.classical.line import Line
-from training.series.classical.mean import Mean
 from training.series.jumps import without_jumps
-from training.series.networks.network import Network
 
 VERSION = 1
 
-Predictor = Arima | Autoregression | Kalman | Line | Mean | Network
-"""Each has `paths(values, origins, counts)`. For each count it yields one more row ahead, from that
-many of the origins. An origin is a measured row, and its path uses no row after it."""
+
+@runtime_checkable
+class Predictor(Protocol):
+    """A tagged `Struct` of numbers and arrays, so that it can be saved."""
+
+    def paths(self, values: Floats, origins: Ints, counts: Ints) -> Iterator[Floats]:
+        """For each count, one more row ahead, from that many of the origins.
+
+        An origin is a measured row, and its path uses no row after it.
+        """
 
 
 class Part(Struct, frozen=True):
@@ -58,24 +57,6 @@ class Model(Struct, frozen=True):
         shares = ", ".join(f"{part.weight:.0%} {part.name}" for part in self.parts)
         return self.name if self.parts[0].name == self.name else f"{self.name} ({shares})"
 
-    def to_json(self) -> bytes:
-        return msgspec.json.encode(self, enc_hook=_Array.of)
-
-    @staticmethod
-    def from_json(text: bytes) -> "Model":
-        try:
-            if msgspec.json.decode(text, type=_Header).series_version != VERSION:
-                raise PlumegridError("This model is from another version. Fit it again.")
-            model = msgspec.json.decode(text, type=Model, dec_hook=_Array.read)
-            trial = model.hold_over(np.zeros(history.FEWEST_ROWS), 2)
-            if not (model.parts and np.isfinite(trial).all()):
-                raise ValueError("it predicts no number")
-        except (ValueError, IndexError) as error:
-            raise PlumegridError(
-                f"This is not a model from `fit series --save`, or it is damaged: {error}"
-            ) from None
-        return model
-
 
 def forecast(parts: Sequence[Part], values: Floats, origins: Ints, reaches: Ints) -> Floats:
     """Each origin's path, as many rows long as its reach, one after another."""
@@ -86,23 +67,3 @@ def forecast(parts: Sequence[Part], values: Floats, origins: Ints, reaches: Ints
         for ahead, rows in enumerate(part.predictor.paths(values, origins[longest_first], counts)):
             total[starts[: len(rows)] + ahead] += part.weight * rows
     return total
-
-
-class _Header(Struct):
-    series_version: int
-
-
-class _Array(Struct):
-    """Little-endian doubles, which JSON holds as base64."""
-
-    shape: tuple[int, ...]
-    doubles: bytes
-
-    @staticmethod
-    def of(array: Floats) -> "_Array":
-        return _Array(array.shape, array.astype("<f8").tobytes())
-
-    @staticmethod
-    def read(_: type, fields: Any) -> Floats:
-        array = msgspec.convert(fields, _Array)
-        return np.frombuffer(array.doubles, "<f8").reshape(array.shape)

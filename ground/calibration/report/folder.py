@@ -1,17 +1,54 @@
-"""The files that `calibrate` writes for each sensor."""
+"""Calibrating each sensor of a record, and the files that are written for it."""
 
 import re
+import sys
 from pathlib import Path
 
-from ground.calibration.calibrating import Outcome
+from ground.calibration.calibrating import Outcome, calibrate
+from ground.calibration.options import CalibrateOptions
+from ground.calibration.pairing.colocation import read_colocations
 from ground.calibration.report.figure import draw
-from ground.calibration.report.summary import summary
+from ground.calibration.report.summary import overview, summary
 from ground.calibration.saving import write_calibration
-from ground.files import write_csv
+from ground.files.options import ReadOptions
 from ground.files.output import replacing
+from ground.files.writer import write_csv
+from plumegrid import progress
+from plumegrid.errors import PlumegridError
+from training.workers import Workers
 
 
-def save(outcome: Outcome, folder: Path) -> Path:
+def calibrate_into(
+    out: Path,
+    record: Path,
+    reference: Path | None,
+    options: CalibrateOptions,
+    read: ReadOptions,
+    workers: Workers,
+) -> str:
+    """Returns the report. Of several sensors, one that cannot be calibrated is skipped."""
+    if out.is_file() or out.resolve() in (each.resolve() for each in (record, reference) if each):
+        raise PlumegridError(f"{out} is a file or an input. Give --out a folder of its own.")
+    colocations, made = read_colocations(record, reference, options, read), []
+    for colocation in colocations:
+        progress.say(f"Calibrating {colocation.sensor}")
+        try:
+            outcome = calibrate(colocation, options, options.reference_tz or read.tz, workers)
+        except PlumegridError as error:
+            if len(colocations) == 1:
+                raise
+            print(f"Skipped {colocation.sensor}: {error}", file=sys.stderr)
+            continue
+        made.append(outcome.calibration)
+        file = _save(outcome, out)
+        if len(colocations) == 1:
+            return f"{summary(outcome)}\n\nWrote {file}, and its .txt, .png and .csv."
+    if not made:
+        raise PlumegridError("No sensor could be calibrated.")
+    return f"{overview(made)}\n\nWrote each one's .json, .txt, .png and .csv to {out}."
+
+
+def _save(outcome: Outcome, folder: Path) -> Path:
     """The files are named by the id, so none replaces another calibration's. Gives the .json."""
     calibration, pairs = outcome.calibration, outcome.pairs
     sensor = re.findall(r"\w+", f"{calibration.sensor.drone} {calibration.sensor.name}"[:60])

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from ground.commands.fit import papers
 from ground.papers import gnss, holdover
 from ground.papers.clocks import quartz
 from plumegrid.errors import PlumegridError
@@ -25,11 +26,8 @@ def test_a_quartz_clock_left_alone_drifts_by_its_correction(data):
 def test_the_gru_table_has_the_known_baselines_and_both_losses(data, tmp_path, monkeypatch):
     station = "BARC.IGS08.tenv.txt"
     (tmp_path / station).write_bytes((data / "methods/gnss_ngl_friuli" / station).read_bytes())
-    fit = gnss.series.fit
-    quicker = {"auto": "ar", "gru": "line"}
-    monkeypatch.setattr(
-        gnss.series, "fit", lambda name, rows, _: fit(quicker.get(name, name), rows)
-    )
+    fit, quicker = gnss.fit, {"auto": "ar", "gru": "line"}
+    monkeypatch.setattr(gnss, "fit", lambda name, rows, _: fit(quicker.get(name, name), rows))
     gnss.paper(tmp_path, out=tmp_path, units=(100, 200), workers=SERIAL)
     table = pd.read_csv(tmp_path / "gru.csv")
     plain = table[["MAE", "RMSE", "R²"]][:2].to_numpy().ravel()
@@ -38,7 +36,7 @@ def test_the_gru_table_has_the_known_baselines_and_both_losses(data, tmp_path, m
     assert (tmp_path / "gru.png").is_file()
 
 
-@pytest.mark.parametrize("command", [gnss.paper, holdover.paper])
+@pytest.mark.parametrize("command", [papers.gru, papers.holdover])
 def test_a_folder_without_the_data_is_refused(command, tmp_path):
     with pytest.raises(PlumegridError, match="is not a folder with"):
         command(tmp_path)

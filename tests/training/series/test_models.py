@@ -1,15 +1,11 @@
-import json
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plumegrid.errors import PlumegridError
-from training import series
 from training.series import auto, scores
+from training.series.fitting import fit
 from training.series.jumps import without_jumps
-from training.series.model import Model
 from training.series.scores import rmse
 from training.series.settings import Settings
 
@@ -24,7 +20,7 @@ def clock(rows, seed=0, wander=0.05):
 
 @pytest.fixture(scope="module")
 def fitted():
-    return {name: series.fit(name, clock(120), HOLDOVER) for name in CLASSICAL}
+    return {name: fit(name, clock(120), HOLDOVER) for name in CLASSICAL}
 
 
 @pytest.fixture
@@ -57,7 +53,7 @@ def test_a_gap_is_crossed_as_a_holdover_is(fitted, name):
 @pytest.mark.parametrize("name", CLASSICAL)
 def test_the_unit_and_the_offset_make_no_difference(fitted, name):
     values_s = 0.25 + 1e-9 * clock(120)
-    predicted_s = series.fit(name, values_s, HOLDOVER).hold_over(values_s, 50)
+    predicted_s = fit(name, values_s, HOLDOVER).hold_over(values_s, 50)
     expected = fitted[name].hold_over(clock(120), 50)
     np.testing.assert_allclose((predicted_s - 0.25) * 1e9, expected, atol=0.05)
 
@@ -66,14 +62,14 @@ def test_the_unit_and_the_offset_make_no_difference(fitted, name):
 @pytest.mark.parametrize(("start", "rate"), [(0, 0), (7.3, 0), (6e9, 0.1)])
 def test_a_constant_or_a_straight_line_goes_on(name, start, rate):
     values = start + rate * np.arange(60)
-    predicted = series.fit(name, values[:20], HOLDOVER).hold_over(values[:20], 40)
+    predicted = fit(name, values[:20], HOLDOVER).hold_over(values[:20], 40)
     np.testing.assert_allclose(predicted, values[20:], rtol=0, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["kalman", "ar", "line", "arima"])
 def test_a_steep_trend_costs_nothing(name):
     values = clock(170, wander=0) + 1e7 * np.arange(170)
-    predicted = series.fit(name, values[:120], HOLDOVER).hold_over(values[:120], 50)
+    predicted = fit(name, values[:120], HOLDOVER).hold_over(values[:120], 50)
     assert rmse(predicted, values[120:]) < 8
 
 
@@ -82,7 +78,7 @@ def test_a_reset_and_wild_readings_do_not_spoil_a_holdover():
     spoilt = values[:200] - 1e4 * (np.arange(200) < 150)
     spoilt[[3, 90, 91, 199]] += 1e5
     clean, mended = (
-        series.fit("line", each, HOLDOVER).hold_over(each, 50) for each in (values[:200], spoilt)
+        fit("line", each, HOLDOVER).hold_over(each, 50) for each in (values[:200], spoilt)
     )
     assert rmse(mended, clean) < 3
 
@@ -104,7 +100,7 @@ def test_a_staircase_is_not_taken_for_jumps():
 def test_the_kalman_bank_finds_a_clocks_ageing():
     values = clock(300, wander=0) + 0.01 * np.arange(300) ** 2
     kalman, line = (
-        rmse(series.fit(name, values[:250], HOLDOVER).hold_over(values[:250], 50), values[250:])
+        rmse(fit(name, values[:250], HOLDOVER).hold_over(values[:250], 50), values[250:])
         for name in ("kalman", "line")
     )
     assert kalman < line / 2
@@ -112,32 +108,16 @@ def test_the_kalman_bank_finds_a_clocks_ageing():
 
 def test_auto_follows_clear_evidence(auto_without_networks):
     values = np.sin(np.arange(300) * np.pi / 12) + np.random.default_rng(0).normal(0, 0.05, 300)
-    model = series.fit("auto", values[:240])
+    model = fit("auto", values[:240])
     assert model.describe() == "auto (100% ar)"
     assert rmse(model.predict(values, 240), values[240:]) < 0.08
 
 
 def test_auto_blends_where_the_evidence_is_thin(auto_without_networks):
-    model = series.fit("auto", clock(150), HOLDOVER)
+    model = fit("auto", clock(150), HOLDOVER)
     shares = {part.name: part.weight for part in model.parts}
     assert "arima" in shares and "mean" not in shares and max(shares.values()) < 0.7
     assert sum(shares.values()) == pytest.approx(1)
-
-
-@pytest.mark.parametrize("name", CLASSICAL)
-def test_a_saved_model_predicts_the_same(fitted, name):
-    loaded = Model.from_json(fitted[name].to_json())
-    expected = fitted[name].predict(clock(140), 120)
-    np.testing.assert_allclose(loaded.predict(clock(140), 120), expected, rtol=1e-12)
-
-
-def test_a_damaged_or_newer_file_is_refused(fitted):
-    text = fitted["line"].to_json()
-    for damaged in (text[:-9], b"\x80\x04pickle", text.replace(b"[100,2]", b"[50,4]"), b"{}"):
-        with pytest.raises(PlumegridError, match="damaged"):
-            Model.from_json(damaged)
-    with pytest.raises(PlumegridError, match="another version"):
-        Model.from_json(json.dumps({"series_version": 2}).encode())
 
 
 def test_the_scores_are_those_of_scikit_learn():

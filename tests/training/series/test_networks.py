@@ -4,8 +4,9 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from training import series
+from training.series import MODELS
 from training.series.classical.line import ROWS, Line
+from training.series.fitting import fit
 from training.series.model import Model, Part
 from training.series.networks import fcn, gru
 from training.series.networks.descent import exported
@@ -13,7 +14,7 @@ from training.series.networks.network import Layers, Network
 from training.series.scores import rmse
 from training.series.settings import Settings
 
-NETWORKS = [path for path in series.MODELS.values() if path.startswith("networks.")]
+NETWORKS = [path for path in MODELS.values() if path.startswith("networks.")]
 RNG = np.random.default_rng(0)
 CYCLE = 5e3 + np.arange(700) + np.sin(np.arange(700) * np.pi / 3) + RNG.normal(0, 0.1, 700)
 
@@ -38,18 +39,17 @@ def test_the_layers_are_those_of_the_papers():
     assert not gru.layer(3).reset_after
 
 
-def test_the_gru_learns_a_cycle_that_its_line_misses_and_survives_saving():
-    model = series.fit("gru", CYCLE[:600], Settings(units=16, updates=80))
+def test_the_gru_learns_a_cycle_that_its_line_misses():
+    model = fit("gru", CYCLE[:600], Settings(units=16, updates=80))
     predicted = model.predict(CYCLE, 600)
-    line = series.fit("line", CYCLE[:600]).predict(CYCLE, 600)
+    line = fit("line", CYCLE[:600]).predict(CYCLE, 600)
     assert rmse(predicted, CYCLE[600:]) < 0.5 * rmse(line, CYCLE[600:])
-    np.testing.assert_array_equal(Model.from_json(model.to_json()).predict(CYCLE, 600), predicted)
     assert np.abs(model.hold_over(CYCLE[:600], 3000) - 5600 - np.arange(3000)).max() < 30
 
 
 def test_the_seed_decides_a_fit_even_of_fewer_rows_than_the_window():
     first, again, other = (
-        series.fit("fcn", CYCLE[:60], Settings(seed=seed, units=50)).hold_over(CYCLE[:60], 30)
+        fit("fcn", CYCLE[:60], Settings(seed=seed, units=50)).hold_over(CYCLE[:60], 30)
         for seed in (1, 1, 2)
     )
     assert (first == again).all() and (first != other).any()

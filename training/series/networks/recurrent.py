@@ -4,6 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from plumegrid.arrays import Floats
+from plumegrid.regression.models import sigmoid
 
 
 class _Weights(Struct, frozen=True):
@@ -26,7 +27,7 @@ class Gru(_Weights, frozen=True, tag="gru"):
         inputs, recurrent, state = self._singles(windows)
         gates = 2 * state.shape[1]
         for row in inputs:
-            keep, reset = np.hsplit(_sigmoid(row[:, :gates] + state @ recurrent[:, :gates]), 2)
+            keep, reset = np.hsplit(sigmoid(row[:, :gates] + state @ recurrent[:, :gates]), 2)
             news = np.tanh(row[:, gates:] + (reset * state) @ recurrent[:, gates:])
             state = news + keep * (state - news)
         return state
@@ -38,12 +39,6 @@ class Lstm(_Weights, frozen=True, tag="lstm"):
         cell = state
         for row in inputs:
             admit, keep, news, emit = np.hsplit(row + state @ recurrent, 4)
-            cell = _sigmoid(keep) * cell + _sigmoid(admit) * np.tanh(news)
-            state = _sigmoid(emit) * np.tanh(cell)
+            cell = sigmoid(keep) * cell + sigmoid(admit) * np.tanh(news)
+            state = sigmoid(emit) * np.tanh(cell)
         return state
-
-
-def _sigmoid(values: Floats) -> Floats:
-    """Several times faster than SciPy's `expit`, and it cannot overflow either."""
-    shares: Floats = 0.5 + 0.5 * np.tanh(0.5 * values)
-    return shares

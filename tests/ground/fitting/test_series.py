@@ -6,7 +6,11 @@ import pandas as pd
 import pytest
 
 from ground.commands.fit.series import apply, fit
+from ground.fitting.saved import save_model
+from ground.fitting.series import load_model
 from plumegrid.errors import PlumegridError
+from training.series import MODELS, classical, fitting
+from training.series.settings import Settings
 
 OFFSETS_S = 1e-9 * np.cumsum(np.random.default_rng(0).normal(5, 1, 100))
 CELLS = [repr(value) for value in OFFSETS_S.tolist()]
@@ -102,7 +106,51 @@ def test_bad_input_is_named_and_the_output_is_left_alone(saved, out, cells, opti
 
 
 def test_no_output_overwrites_the_input_or_the_other(saved, out):
-    with pytest.raises(PlumegridError, match="also an input"):
+    with pytest.raises(PlumegridError, match="of its own"):
         fit(saved(), column="offset", save=saved())
-    with pytest.raises(PlumegridError, match="same file"):
+    with pytest.raises(PlumegridError, match="of its own"):
         fit(saved(), column="offset", steps=1, out=out, save=out)
+
+
+@pytest.mark.parametrize("name", ["kalman", "ar", "line", "arima", "mean", "gru"])
+def test_a_saved_model_predicts_the_same(tmp_path, name):
+    settings = Settings(units=4, updates=8) if name == "gru" else Settings()
+    model = fitting.fit(name, OFFSETS_S[:60], settings)
+    save_model(model, tmp_path / "model.json")
+    predicted = load_model(tmp_path / "model.json").predict(OFFSETS_S, 60)
+    np.testing.assert_allclose(predicted, model.predict(OFFSETS_S, 60), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda text: text[:-9], "damaged"),
+        (lambda text: b"\x80\x04pickle", "damaged"),
+        (lambda text: text.replace(b"[100,2]", b"[50,4]"), "damaged"),
+        (lambda text: text.replace(b'"type":"line"', b'"type":"os.system"'), "damaged"),
+        (lambda text: b'{"table_version": 1}', "not a model from `fit series"),
+        (lambda text: b'{"series_version": 2}', "another version"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(saved, tmp_path, spoil, cause):
+    model = tmp_path / "model.json"
+    fit(saved(), column="offset", model="line", save=model)
+    model.write_bytes(spoil(model.read_bytes()))
+    with pytest.raises(PlumegridError, match=cause):
+        load_model(model)
+
+
+def test_a_new_model_is_one_file_and_one_registry_line(saved, out, tmp_path, monkeypatch):
+    (tmp_path / "last.py").write_text(
+        "from msgspec import Struct\n"
+        "class Last(Struct, tag='last'):\n"
+        "    def paths(self, values, origins, counts):\n"
+        "        return (values[origins[:count]] for count in counts)\n"
+        "def fit(values, settings) -> Last:\n"
+        "    return Last()\n"
+    )
+    monkeypatch.setattr("training.series.classical.__path__", [*classical.__path__, str(tmp_path)])
+    monkeypatch.setitem(MODELS, "last", "classical.last")
+    fit(saved(), column="offset", model="last", save=tmp_path / "model.json")
+    apply(tmp_path / "model.json", saved(), column="offset", known_rows=60, out=out)
+    np.testing.assert_allclose(pd.read_csv(out).predicted, OFFSETS_S[59:-1])

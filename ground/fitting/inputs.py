@@ -10,6 +10,7 @@ import pandas as pd
 
 from ground.files.account import blaming, counted, listed
 from ground.files.columns import header_of, numbers
+from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
 from training.regression.table import Table
 
@@ -69,3 +70,30 @@ def _unfit(column: "pd.Series[float]") -> str | None:
     # Numbers with a slip among them are refused, by the cell, and never dropped in silence.
     numeric = pd.to_numeric(filled.astype(str).str.replace(",", "."), errors="coerce").notna()
     return None if numeric.mean() > 0.8 else "text"
+
+
+def matching_columns(
+    frame: pd.DataFrame, path: Path, headers: tuple[str, ...], target: str, wanted: tuple[str, ...]
+) -> dict[str, Floats]:
+    """Another file's columns for these inputs, in any order or case, with or without the target."""
+    found = {header: header for header in frame.columns}
+    if _are_places(headers) and _are_places(tuple(found)) and len(found) != len(headers):
+        if len(found) != len(headers) - 1:
+            raise PlumegridError(
+                f"{path} has no header and {counted(len(found), 'column')}. It needs the"
+                f" {len(headers)} that the model was fitted on, or all but the target."
+            )
+        found = dict(zip([each for each in headers if each != target], found, strict=False))
+    # A header of the fitted file never stands in for another: h and H are different heights.
+    other_case = {header.casefold(): header for header in found if header not in headers}
+    found = {name: found.get(name) or other_case.get(name.casefold(), "") for name in wanted}
+    if missing := [name for name in wanted if not found[name]]:
+        raise PlumegridError(
+            f"{path} lacks the model's input {listed(missing)}. Its columns are"
+            f" {listed(frame.columns, limit=30)}. To fit without it, name the others with --inputs."
+        )
+    return {name: numbers(frame, found[name], path) for name in wanted}
+
+
+def _are_places(headers: tuple[str, ...]) -> bool:
+    return all(header.isdecimal() for header in headers)

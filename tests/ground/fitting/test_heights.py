@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ground.commands.heights import heights
-from ground.regression.heights import HeightColumns
+from ground.fitting.options import HeightColumns
 from plumegrid.errors import PlumegridError
 from training.workers import SERIAL
 

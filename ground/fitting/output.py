@@ -1,6 +1,6 @@
-"""What the table commands give: the user's rows with new columns, and a table of scores."""
+"""What the fitting commands give: the user's rows with new columns, and a table of scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,20 @@ from ground.files.columns import write_columns
 from ground.files.output import check_output
 from ground.files.writer import check_csv_name
 from plumegrid.arrays import Floats
+from plumegrid.errors import PlumegridError
 from training.regression.auto import Validated
 from training.regression.table import rms
 
 
-def check_table_output(out: Path, inputs: Iterable[Path | None]) -> None:
-    check_csv_name(out)
-    check_output(out, inputs)
+def check_outputs(out: Path | None, save: Path | None, inputs: Sequence[Path | None]) -> None:
+    if not (out or save):
+        raise PlumegridError("Give --out for the predictions, or --save for the model.")
+    others = [path.resolve() for path in (out, *inputs) if path]
+    if save and (save.is_dir() or save.resolve() in others):
+        raise PlumegridError(f"Give --save a file of its own, not {save}.")
+    if out:
+        check_csv_name(out)
+        check_output(out, inputs)
 
 
 def write_beside(frame: pd.DataFrame, added: Mapping[str, Floats], out: Path) -> None:

@@ -10,15 +10,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import shapely
-from cyclopts import Parameter
 
-from ground.files.account import listed
-from ground.files.columns import header_of, numbers
+from ground.files.account import counted, listed
+from ground.files.columns import header_of, numbers, read_columns
+from ground.fitting.options import HeightColumns
+from ground.fitting.output import check_outputs, score_lines, write_beside
 from plumegrid.arrays import Floats, Ints
 from plumegrid.errors import PlumegridError
 from plumegrid.regression import Regression
+from training.regression.auto import validated
 from training.regression.table import Table
 from training.regression.validation import Folds
+from training.workers import Workers
 
 _FEWEST_POINTS = 5
 _MOST_LEFT_OUT_SINGLY = 60
@@ -29,39 +32,6 @@ _HEADERS = {
     "ellipsoidal": r"h|(?i:hae|h_ell|ellipsoid(al)?([ _]height)?)",
     "local": r"H|(?i:(orthometric|levell?ed|local)([ _]height)?)",
 }
-
-
-@Parameter(name="*", group="Columns, by header or number, where the headers do not say")
-@dataclass(frozen=True)
-class HeightColumns:
-    east: str | None = None
-    """Easting or longitude."""
-    north: str | None = None
-    """Northing or latitude."""
-    ellipsoidal: str | None = None
-    """The ellipsoidal height h, in metres."""
-    local: str | None = None
-    """The control points' local or levelled height H, in metres."""
-
-    def header(self, role: str, frame: pd.DataFrame, path: Path) -> str:
-        if named := getattr(self, role):
-            header = header_of(frame, named, path)
-            if {named, header} == {"h", "H"}:
-                raise PlumegridError(f"{path} has no {role} height {named!r}, only {header!r}.")
-            return header
-        found = [each for each in frame.columns if re.fullmatch(f"({_HEADERS[role]}){_UNIT}", each)]
-        if len(found) != 1:
-            raise PlumegridError(
-                f"{path}: say which column is which, with --{role}. Its columns are"
-                f" {listed(frame.columns, limit=30)}."
-            )
-        return found[0]
-
-    def read(self, frame: pd.DataFrame, path: Path, *roles: str) -> list[Floats]:
-        headers = [self.header(role, frame, path) for role in roles]
-        if len(set(headers)) < len(headers):
-            raise PlumegridError(f"{path}: one column is given two meanings: {listed(headers)}.")
-        return [numbers(frame, header, path) for header in headers]
 
 
 @dataclass(frozen=True)
@@ -76,7 +46,7 @@ class Control:
     @classmethod
     def of(cls, frame: pd.DataFrame, path: Path, columns: HeightColumns) -> "Control":
         """A point given twice counts once, or it would vouch for itself when left out."""
-        east, north, ellipsoidal_m, local_m = columns.read(frame, path, *_HEADERS)
+        east, north, ellipsoidal_m, local_m = _read(frame, path, columns, *_HEADERS)
         known = east[np.isfinite(east)]
         spans = bool((np.abs(np.abs(known) - 175) <= 5).all() and len(set(np.sign(known))) > 1)
         east = east % 360 if spans else east
@@ -112,3 +82,62 @@ class Control:
             "local_height_m": (ellipsoidal_m - anomaly_m).round(4),
             "outside_control": np.where(placed, away > 1e-9 * width, np.nan),
         }
+
+
+def level_file(
+    control_points: Path,
+    file: Path,
+    columns: HeightColumns,
+    model: str,
+    seed: int,
+    out: Path,
+    workers: Workers,
+) -> list[str]:
+    """Writes the file's points with their local heights, and returns its account of the fit."""
+    check_outputs(out, None, [control_points, file])
+    known, frame = read_columns(control_points), read_columns(file)
+    control = Control.of(known, control_points, columns)
+    points = _read(frame, file, columns, "east", "north", "ellipsoidal")
+    folds = control.folds(seed)
+    fitted = validated(model, control.table, folds, seed, workers)
+    levelled = control.level(fitted.regression, *points)
+    write_beside(frame, levelled, out)
+
+    lines = [f"Fitted the anomaly h - H to {counted(len(control.table), 'control point')}."]
+    if unused := len(known) - len(control.table):
+        lines.append(f"Left out as repeated or incomplete: {counted(unused, 'row')}.")
+    lines += [f"Errors in mm ({folds.description}):", *score_lines(fitted, 1000)]
+    if len(folds.table) == len(control.table):
+        worst = control.rows[np.abs(fitted.errors[model]).argmax()]
+        lines.append(f"The largest error of {model} is at row {worst} of the control points.")
+    doubts = {
+        "Outside the control points' hull, and so less sure": levelled["outside_control"] == 1,
+        "Left empty as incomplete, or too far from the control": np.isnan(
+            levelled["local_height_m"]
+        ),
+    }
+    lines += [f"{why}: {counted(of.sum(), 'point')}." for why, of in doubts.items() if of.any()]
+    written = f"Wrote {counted(len(frame), 'point')} to {out}"
+    return [*lines, f"{written}: local height = ellipsoidal - anomaly."]
+
+
+def _read(frame: pd.DataFrame, path: Path, columns: HeightColumns, *roles: str) -> list[Floats]:
+    headers = [_header(frame, path, role, getattr(columns, role)) for role in roles]
+    if len(set(headers)) < len(headers):
+        raise PlumegridError(f"{path}: one column is given two meanings: {listed(headers)}.")
+    return [numbers(frame, header, path) for header in headers]
+
+
+def _header(frame: pd.DataFrame, path: Path, role: str, named: str | None) -> str:
+    if named:
+        header = header_of(frame, named, path)
+        if {named, header} == {"h", "H"}:
+            raise PlumegridError(f"{path} has no {role} height {named!r}, only {header!r}.")
+        return header
+    found = [each for each in frame.columns if re.fullmatch(f"({_HEADERS[role]}){_UNIT}", each)]
+    if len(found) != 1:
+        raise PlumegridError(
+            f"{path}: say which column is which, with --{role}. Its columns are"
+            f" {listed(frame.columns, limit=30)}."
+        )
+    return found[0]

@@ -1,0 +1,1 @@
+"""The table and series models on users' files: choosing columns, scores, and saved models."""

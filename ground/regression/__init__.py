@@ -1,1 +1,0 @@
-"""Regression on users' files: choosing the columns, saved models, and local heights."""
