@@ -10,9 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ground.maps import ChannelMap, Wind, map_channel
+from ground.maps import ChannelMap, History, Wind, map_channel
 from plumegrid.arrays import Floats
-from plumegrid.readings import Readings
 from plumegrid.route import Route
 from plumegrid.site import Site
 from simulator.air import DAY_S, Air
@@ -40,9 +39,9 @@ class Scenario:
         return 1_780_000_000.0 + np.random.default_rng((self.seed, 0)).uniform(0, 30 * DAY_S)
 
     @cached_property
-    def earlier(self) -> Readings:
+    def earlier(self) -> History:
         since_s = self.start_s - 3 * DAY_S
-        return history(
+        readings = history(
             self._lasting,
             SITE,
             since_s,
@@ -52,6 +51,7 @@ class Scenario:
             solar_hours=(9, 15),
             with_wind=True,
         )
+        return History(readings)
 
     @cached_property
     def wind(self) -> tuple[float, float]:
@@ -75,9 +75,10 @@ class Scenario:
         return replace(air, sources=(*air.sources, source))
 
     def mapped(self, route: Route) -> ChannelMap:
-        """The same mapping for every route: the station's own, of this flight, told the wind."""
+        """The same mapping for every route: the station's own, with its history, told the wind."""
         readings = fly(self.air, SITE, route, self.start_s, _SENSORS, self.seed)
-        return map_channel(readings, SITE, CHANNEL, wind=Wind(self.wind[1], 10, self.wind[0]))
+        wind = Wind(self.wind[1], 10, self.wind[0])
+        return map_channel(readings, SITE, CHANNEL, wind=wind, history=self.earlier)
 
     def error(self, route: Route) -> float:
         """The root mean square over all cells, against their true means during the flight."""

@@ -2,31 +2,19 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 from cyclopts import Parameter
 
-from ground import maps
+from ground.defaults import Method
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.output import check_output
-from ground.files.times import parse_time
-from ground.maps.description import summary
-from ground.maps.grid import choose_site
-from ground.maps.outputs import (
-    HOTSPOT_SUFFIXES,
-    MAP_SUFFIXES,
-    suffix_among,
-    write_hotspots,
-    write_map,
-)
-from ground.maps.selection import measured, survey_between
-from ground.sources import ReadOptions, load
-from ground.station import Station
-from ground.store.thermal import THERMAL, with_whole_frames
-from plumegrid.altitude import BAND_M, Band
 from plumegrid.channels import channel_named
 from plumegrid.errors import PlumegridError
-from plumegrid.site import parse_position
+
+if TYPE_CHECKING:
+    from ground.maps import Wind
+    from plumegrid.altitude import Band
 
 _Signed = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 _GIVEN_WIND_SPREAD_DEG = 20.0
@@ -40,15 +28,16 @@ def map_channel(
     size: float | None = None,
     cell: float | None = None,
     t90: float | None = None,
-    method: maps.Method = "inversion",
+    method: Method = "inversion",
     since: str | None = None,
     until: str | None = None,
     alt: float | None = None,
-    alt_depth: float = BAND_M,
+    alt_depth: float | None = None,
     wind: float | None = None,
+    no_history: bool = False,
     hotspots: Path | None = None,
     scale: _Signed = None,
-    options: ReadOptions | None = None,
+    options: ReadOptions = NO_OPTIONS,
 ) -> None:
     """Map one channel.
 
@@ -78,58 +67,67 @@ def map_channel(
     alt
         The middle of the altitude band, in metres. By default the band with most readings.
     alt_depth
-        The depth of the band round --alt, in metres.
+        The depth of the band round --alt, in metres. By default 20.
     wind
         The direction that it came from, in degrees. By default the readings' own.
+    no_history
+        Map from this survey alone. By default a station's map also uses the lasting sources that
+        its earlier flights show, if they explain this survey.
     hotspots
         A .csv or .geojson file for the hotspots and their likely source areas.
     scale
         LOW,HIGH for a picture's colours, or auto. By default fixed for each channel.
     """
+    from ground import maps
+    from ground.maps.description import summary
+    from ground.maps.loading import Wanted, load_survey
+    from ground.maps.outputs import check_names, own_scale, write_hotspots, write_map
+
     channel_named(channel)
-    outputs = [*out, *filter(None, [hotspots])]
-    for number, path in enumerate(outputs):
-        suffix_among(path, MAP_SUFFIXES if number < len(out) else HOTSPOT_SUFFIXES)
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise PlumegridError("Give each of --out and --hotspots a file of its own.")
+    outputs = check_names(out, hotspots)
     ends = _parse_scale(scale) if scale and scale != "auto" else None
-    zone = options.tz if options else None
-    since_s, until_s = (parse_time(t, zone) if t else None for t in (since, until))
-    source = load(sources, options)
+    band, given_wind = _band(alt, alt_depth), _wind(wind)
+    survey = load_survey(sources, options, Wanted(channel, since, until, center, size, cell))
     for path in outputs:
-        check_output(path, source.inputs)
-    stations = [Station.open(path) for path in sources if Station.exists(path)]
-    readings = survey_between(source.readings, channel, since_s, until_s, bool(stations))
-    middle = parse_position(center) if center else None
-    site = choose_site(measured(readings, channel)[1], source.site, middle, size, cell)
-    for station in stations if channel == THERMAL else ():
-        readings = with_whole_frames(readings, station, site)
-    band = _band(alt, alt_depth)
-    made = maps.map_channel(readings, site, channel, method, t90_s=t90, band=band, wind=_wind(wind))
-    if scale == "auto":
-        ends = float(np.nanmin(made.value)), float(np.nanmax(made.value)) + 1e-3
+        check_output(path, survey.inputs)
+    made = maps.map_channel(
+        survey.readings,
+        survey.site,
+        channel,
+        method,
+        t90_s=t90,
+        band=band,
+        wind=given_wind,
+        history=None if no_history else survey.history,
+    )
     for path in out:
-        write_map(made, path, ends)
+        write_map(made, path, own_scale(made) if scale == "auto" else ends)
     if hotspots:
         write_hotspots(made, hotspots)
     print(*summary(made), sep="\n")
-    if stations and not since and source.readings.valid().time_s[0] < readings.time_s[0]:
+    if survey.passes_over_earlier:
         print("This is one survey. The station holds earlier ones: see --since and --until.")
     print(f"Wrote {', '.join(map(str, outputs))}.")
 
 
-def _band(alt_m: float | None, depth_m: float) -> Band | None:
-    if alt_m is None and depth_m != BAND_M:
-        raise PlumegridError("--alt-depth needs --alt, the middle of the band.")
-    if alt_m is not None and not (math.isfinite(alt_m) and depth_m > 0):
+def _band(alt_m: float | None, depth_m: float | None) -> "Band | None":
+    from plumegrid.altitude import Band
+
+    if alt_m is None:
+        if depth_m is not None:
+            raise PlumegridError("--alt-depth needs --alt, the middle of the band.")
+        return None
+    if not (math.isfinite(alt_m) and (depth_m is None or depth_m > 0)):
         raise PlumegridError("--alt is a height in metres, and --alt-depth must be above 0.")
-    return None if alt_m is None else Band.around(alt_m, depth_m)
+    return Band.around(alt_m, depth_m) if depth_m else Band.around(alt_m)
 
 
-def _wind(from_deg: float | None) -> maps.Wind | None:
+def _wind(from_deg: float | None) -> "Wind | None":
+    from ground.maps import Wind
+
     if from_deg is not None and not 0 <= from_deg <= 360:
         raise PlumegridError(f"--wind is where it came from, 0 to 360 degrees, not {from_deg:g}.")
-    return None if from_deg is None else maps.Wind(from_deg, _GIVEN_WIND_SPREAD_DEG)
+    return None if from_deg is None else Wind(from_deg, _GIVEN_WIND_SPREAD_DEG)
 
 
 def _parse_scale(text: str) -> tuple[float, float]:

@@ -1,16 +1,17 @@
 """The `plan` command."""
 
 from pathlib import Path
+from typing import Literal
 
-import shapely
-
-from firmware_interface.missions.items import Autopilot
-from ground import planning
-from ground.planning import Pattern, Request, read_shape
-from ground.planning.output import PICTURE, summary, write_plan
-from ground.station import Station
+from ground.defaults import (
+    CEILING_M,
+    CLEARANCE_M,
+    ENDURANCE_MIN,
+    RESERVE_PERCENT,
+    SPEED_M_S,
+    Pattern,
+)
 from plumegrid.errors import PlumegridError
-from plumegrid.site import parse_position
 
 
 def plan(
@@ -19,19 +20,19 @@ def plan(
     *,
     home: str,
     out: Path,
-    pattern: Pattern = Request.pattern,
+    pattern: Pattern = "survey",
     boundary: Path | None = None,
     keep_out: tuple[Path, ...] = (),
     alt: str | None = None,
     spacing: float | None = None,
-    speed: float = Request.speed_m_s,
-    endurance: float = Request.endurance_min,
-    reserve: float = Request.reserve_percent,
-    clearance: float = Request.clearance_m,
-    ceiling: float = Request.ceiling_m,
+    speed: float = SPEED_M_S,
+    endurance: float = ENDURANCE_MIN,
+    reserve: float = RESERVE_PERCENT,
+    clearance: float = CLEARANCE_M,
+    ceiling: float = CEILING_M,
     wind: str | None = None,
-    max_airspeed: float = Request.max_airspeed_m_s,
-    autopilot: Autopilot = Request.autopilot,
+    max_airspeed: float | None = None,
+    autopilot: Literal["ardupilot", "px4"] = "ardupilot",
     at: str | None = None,
     channel: str | None = None,
 ) -> None:
@@ -69,7 +70,7 @@ def plan(
     wind
         SPEED,FROM in m/s and degrees, such as 4,135. By default, that of the latest flight.
     max_airspeed
-        The most that the aircraft makes through the air, in m/s.
+        The most that the aircraft makes through the air, in m/s. By default, ArduCopter's stock.
     autopilot
         Whose dialect and item limit the files follow.
     at
@@ -77,6 +78,14 @@ def plan(
     channel
         The one channel that an adaptive plan or the missed cells are for.
     """
+    import shapely
+
+    from ground import planning
+    from ground.planning import Request, read_shape
+    from ground.planning.output import PICTURE, summary, write_plan
+    from ground.station import Station
+    from plumegrid.site import parse_position
+
     request = Request(
         home=parse_position(home),
         pattern=pattern,
@@ -90,7 +99,7 @@ def plan(
         clearance_m=clearance,
         ceiling_m=ceiling,
         wind=_wind(wind) if wind else None,
-        max_airspeed_m_s=max_airspeed,
+        max_airspeed_m_s=Request.max_airspeed_m_s if max_airspeed is None else max_airspeed,
         autopilot=autopilot,
         at=parse_position(at) if at else None,
         channel=channel,

@@ -1,7 +1,18 @@
 """Maps of one channel over a site's cells."""
 
+from ground.defaults import Method
 from ground.maps.channel_map import ChannelMap, Hotspot, Lag, Wind
-from ground.maps.mapping import Method, map_channel
+from ground.maps.mapping import map_channel
+from ground.maps.plumes.history import History
 from ground.store.surveys import latest_survey
 
-__all__ = ["ChannelMap", "Hotspot", "Lag", "Method", "Wind", "latest_survey", "map_channel"]
+__all__ = [
+    "ChannelMap",
+    "History",
+    "Hotspot",
+    "Lag",
+    "Method",
+    "Wind",
+    "latest_survey",
+    "map_channel",
+]

@@ -1,12 +1,11 @@
 """The usual methods, to compare with. Each takes a reading to be of the air where it was logged."""
 
 import numpy as np
-from scipy.optimize import nnls
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from ground.maps.channel_map import Estimate
-from ground.maps.survey import Survey, count_by_cell, group_means, group_rows
+from ground.maps.survey import Survey, averaged, count_by_cell, group_means, group_rows
 from plumegrid.arrays import Floats
 from plumegrid.site import Site
 
@@ -37,7 +36,7 @@ def inverse_distance(survey: Survey, site: Site) -> Estimate:
         weight = np.maximum(distance_m, site.cell_m / 100) ** -2
         mean = np.average(value[near], 1, weight)
         results.append((mean, np.average((value[near] - mean[:, None]) ** 2, 1, weight)))
-    return _estimate(survey, site, *np.concatenate(results, axis=1))
+    return _estimate(tree, site, *np.concatenate(results, axis=1))
 
 
 def ordinary_kriging(survey: Survey, site: Site) -> Estimate:
@@ -58,18 +57,20 @@ def ordinary_kriging(survey: Survey, site: Site) -> Estimate:
         weight = np.linalg.solve(system, target[..., None])[..., 0]
         mean = (weight[:, :-1] * value[near]).sum(axis=1)
         results.append((mean, sill * np.maximum(1 - (weight * target).sum(axis=1), 0)))
-    return _estimate(survey, site, *np.concatenate(results, axis=1))
+    return _estimate(tree, site, *np.concatenate(results, axis=1))
 
 
 def _thinned(survey: Survey, site: Site) -> tuple[Floats, Floats]:
     """Means over small squares, so that a hover does not fill a whole window."""
     side_m = max(min(site.cell_m, survey.extent_m / 40), site.cell_m / 10)
-    square = group_rows(*(survey.position_m // side_m).T)
-    return group_means(square, survey.position_m), group_means(square, survey.value)
+    thinned = averaged(survey.in_pieces(), lambda part: list(part.position_m.T // side_m))
+    return thinned.position_m, thinned.value
 
 
 def _variogram(position_m: Floats, value: Floats) -> tuple[float, float, float]:
     """Nugget, partial sill and range, by least squares that favour the short lags."""
+    from scipy.optimize import nnls  # Importing it takes as long as a map.
+
     every = 1 + len(value) // _VARIOGRAM_POINTS
     distance_m = pdist(position_m[::every])
     least = max(float(value.var()), 1e-12) / 100
@@ -88,8 +89,8 @@ def _variogram(position_m: Floats, value: Floats) -> tuple[float, float, float]:
     return min(fits)[1:]
 
 
-def _estimate(survey: Survey, site: Site, value: Floats, variance: Floats) -> Estimate:
-    gap_m = KDTree(survey.position_m).query(np.column_stack(site.local_centers()))[0]
-    reach_m = max(site.cell_m, survey.extent_m / 10)
+def _estimate(flown: KDTree, site: Site, value: Floats, variance: Floats) -> Estimate:
+    gap_m = flown.query(np.column_stack(site.local_centers()))[0]
+    reach_m = max(site.cell_m, np.max(flown.maxes - flown.mins) / 10)
     known = np.exp(-((gap_m / reach_m) ** 2))
     return Estimate(value, np.sqrt(variance), known)

@@ -37,6 +37,21 @@ class Hotspot:
     """A closed ring of latitude and longitude round its likely source. Empty without wind."""
     source_reach_m: float | None = None
     """How far upwind that area goes."""
+    is_new: bool = False
+    """Whether it is the plume of a source that the earlier flights did not show."""
+
+
+@dataclass(frozen=True)
+class Plumes:
+    """The sources whose plumes a map was drawn with."""
+
+    lasting: int
+    """Known from earlier flights, and shown by this survey too."""
+    absent: int
+    """Known, but stopped or never met. They are not drawn."""
+    new: int
+    since_s: float
+    """When the earlier flights began."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,11 @@ class Estimate:
     known: Floats
     lags: tuple[Lag, ...] = ()
     glitches: int = 0
+    plumes: Plumes | None = None
+    pooled_m: float | None = None
+    """The side of the squares that very many readings were first averaged over."""
+    new_cells: tuple[int, ...] = ()
+    """Where the plume of each source that earlier flights did not show is most surely strong."""
 
 
 @dataclass(frozen=True)
@@ -78,3 +98,5 @@ class ChannelMap:
     """Upwind, or without wind the level of the cleaner cells."""
     hotspots: tuple[Hotspot, ...]
     """The strongest first."""
+    plumes: Plumes | None = None
+    """None unless earlier flights were used."""

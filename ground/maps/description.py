@@ -4,7 +4,7 @@ import math
 
 from ground.files.account import counted
 from ground.files.times import format_time
-from ground.maps.channel_map import ChannelMap, Hotspot
+from ground.maps.channel_map import ChannelMap, Hotspot, Plumes
 from plumegrid.channels import CHANNELS
 
 _METHODS = {
@@ -35,6 +35,7 @@ def provenance(made: ChannelMap) -> list[str]:
     return [
         f"{format_time(made.start_s)} to {format_time(made.end_s)}{height}.",
         f"{_METHODS[made.method]}: {readings}, {side} x {side} cells of {made.site.cell_m:g} m.",
+        *([_history_in_words(made.plumes)] if made.plumes else []),
     ]
 
 
@@ -53,6 +54,7 @@ def hotspot_in_words(made: ChannelMap, spot: Hotspot) -> str:
     return (
         f"{spot.peak:.1f} ± {spot.sd:.1f} {CHANNELS[made.channel].unit} at"
         f" {spot.lat:.6f},{spot.lon:.6f}, {spot.excess:.1f} above the background"
+        f"{', from a new source' if spot.is_new else ''}"
     ).replace(" ± nan", "")
 
 
@@ -75,6 +77,15 @@ def summary(made: ChannelMap) -> list[str]:
             for number, spot in enumerate(made.hotspots, 1)
         ),
     ]
+
+
+def _history_in_words(plumes: Plumes) -> str:
+    absent = f", {plumes.absent} not seen and so not drawn" if plumes.absent else ""
+    new = f", {plumes.new} new" if plumes.new else ""
+    return (
+        f"Uses the history since {format_time(plumes.since_s)[:10]}:"
+        f" {counted(plumes.lasting, 'lasting source')}{new}{absent}."
+    )
 
 
 def _source(spot: Hotspot) -> str:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from plumegrid.arrays import Mask
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Readings
 from plumegrid.site import DEFAULT_CELL_M, MAX_SIZE_M, Site
@@ -14,34 +15,37 @@ _CELLS_ACROSS_SMALL, _CELLS_ACROSS_LARGE = 40, 100
 _SMALLEST_SIZE_M = 10.0
 _NEVER_STRAY_M = 2000.0
 _STRAY_TIMES = 20
+_MOST_READINGS, _RUN = 200_000, 5000
 
 
 def choose_site(
-    valid: Readings,
+    readings: Readings,
     station: Site | None = None,
     center: tuple[float, float] | None = None,
     size_m: float | None = None,
     cell_m: float | None = None,
+    valid: Mask | None = None,
 ) -> Site:
-    """What is not given is the station's, or else is chosen to hold the readings."""
+    """What is not given is the station's, or else is chosen to hold the valid readings."""
     if station:
         center = center or (station.lat, station.lon)
         size_m = station.size_m if size_m is None else size_m
         cell_m = station.cell_m if cell_m is None else cell_m
     if center is None or size_m is None:
-        valid = _without_strays(valid)
+        readings = _without_strays(_outline(readings, valid))
     if center is None:
-        around = Site.around(valid.lat, valid.lon, MAX_SIZE_M)
+        around = Site.around(readings.lat, readings.lon, MAX_SIZE_M)
         center = around.lat, around.lon
     if size_m is not None:
         return Site(*center, size_m, _cell_for(size_m) if cell_m is None else cell_m)
     width_m = max(
-        2 * float(np.abs(Site(*center).to_local(valid.lat, valid.lon)).max()), _SMALLEST_SIZE_M
+        2 * float(np.abs(Site(*center).to_local(readings.lat, readings.lon)).max()),
+        _SMALLEST_SIZE_M,
     )
     if width_m > MAX_SIZE_M:
         raise PlumegridError(
             f"The readings are far from {center[0]},{center[1]}; the first is at"
-            f" {valid.lat[0]:.5f},{valid.lon[0]:.5f}. Check --center."
+            f" {readings.lat[0]:.5f},{readings.lon[0]:.5f}. Check --center."
         )
     cell_m = _cell_for(width_m) if cell_m is None else cell_m
     return Site(*center, (width_m // cell_m + 1) * cell_m if cell_m > 0 else width_m, cell_m)
@@ -59,6 +63,19 @@ def _cell_for(size_m: float) -> float:
     if _USUAL_SIZES_M[1] < size_m <= MAX_SIZE_M:
         return round_down(size_m / _CELLS_ACROSS_LARGE)
     return DEFAULT_CELL_M
+
+
+def _outline(readings: Readings, valid: Mask | None) -> Readings:
+    """The valid ones. Of very many, an even sample and the outermost of each short run."""
+    rows = np.arange(len(readings)) if valid is None else np.flatnonzero(valid)
+    if len(rows) <= _MOST_READINGS:
+        return readings[rows]
+    kept = [np.arange(0, len(rows), len(rows) // _MOST_READINGS)]
+    starts = np.arange(0, len(rows) - _RUN + 1, _RUN)
+    for degrees in (readings.lat, readings.lon):
+        runs = degrees[rows[: len(starts) * _RUN]].reshape(-1, _RUN)
+        kept += [starts + runs.argmin(axis=1), starts + runs.argmax(axis=1)]
+    return readings[rows[np.unique(np.concatenate(kept))]]
 
 
 def _without_strays(valid: Readings) -> Readings:

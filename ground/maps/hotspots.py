@@ -49,15 +49,18 @@ def find_hotspots(
     candidates = np.flatnonzero(is_top & (excess > np.fmax(least, _CLEAR_SDS * estimate.sd)))
     found: list[Hotspot] = []
     higher = np.zeros(site.cells, bool)
-    for cell in candidates[np.argsort(-excess[candidates])][:_MOST_CANDIDATES]:
+    # One crossing proves a new source, though it leaves the plume's peak too unsure to be listed.
+    new = [cell for cell in estimate.new_cells if excess[cell] > 0]
+    for cell in [*new, *candidates[np.argsort(-excess[candidates])][:_MOST_CANDIDATES]]:
         patches = ndimage.label(excess.reshape(shape) >= _SADDLE * excess[cell], _TOUCHING)[0]
         patch = patches.ravel() == patches.flat[cell]
         if not higher[patch].any():
-            found.append(_hotspot(estimate, site, cell, patch, background, wind))
+            spot = _hotspot(estimate, site, cell, patch, background, wind)
+            found.append(replace(spot, is_new=cell in new))
         higher[cell] = True
         if len(found) == _MOST_HOTSPOTS:
             break
-    return tuple(found)
+    return tuple(sorted(found, key=lambda spot: -spot.excess))
 
 
 def _hotspot(

@@ -2,25 +2,29 @@
 
 import math
 from dataclasses import replace
-from typing import Literal
+from functools import partial
 
 import msgspec
 import numpy as np
 
+from ground.defaults import Method
 from ground.files.account import counted
 from ground.maps import baselines
-from ground.maps.channel_map import ChannelMap, Wind
+from ground.maps.channel_map import ChannelMap, Estimate, Wind
 from ground.maps.hotspots import background_of, find_hotspots
 from ground.maps.inversion import invert
-from ground.maps.selection import labels_of, measured_wind, usable
+from ground.maps.inversion.pooling import MOST_READINGS, by_seconds, invert_pooled
+from ground.maps.plumes.drawing import draw
+from ground.maps.plumes.history import History
+from ground.maps.plumes.learning import Sources
+from ground.maps.plumes.stretches import WindDuring
+from ground.maps.selection import measured_wind, select
 from ground.maps.survey import Survey, count_by_cell
 from plumegrid.altitude import Band
 from plumegrid.channels import channel_named
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Readings
 from plumegrid.site import Site
-
-Method = Literal["inversion", "mean", "idw", "kriging"]
 
 MAX_T90_S = 1800.0
 _BASELINES = {
@@ -39,33 +43,32 @@ def map_channel(
     t90_s: float | None = None,
     band: Band | None = None,
     wind: Wind | None = None,
+    history: History | None = None,
 ) -> ChannelMap:
     """Maps all of these readings as one survey.
 
     By default T90 is each instrument's own, the band is the busiest, and the wind is the readings'.
+    The inversion uses the sources of a `history` only if they explain this survey too.
     """
     is_concentration = channel_named(channel).is_concentration
     if channel == "wind_from":
         raise PlumegridError("A direction has no map. Every map shows the mean wind as an arrow.")
-    mapped, band, notes = usable(readings, site, channel, band)
-    survey = Survey(
-        channel,
-        mapped.time_s,
-        np.column_stack(site.to_local(mapped.lat, mapped.lon)),
-        mapped.values[channel].astype(float),
-        mapped.instrument,
-        mapped.instruments,
-    )
+    chosen = select(readings, site, channel, band)
+    survey, band, notes = chosen.survey, chosen.band, list(chosen.notes)
     if t90_s is not None:
         survey = _with_t90(survey, t90_s)
     start_s, end_s = float(survey.time_s[0]), float(survey.time_s[-1])
+    wind_during = partial(_wind_during, readings, wind)
     wind = wind or measured_wind(readings, start_s, end_s)
     if method == "inversion":
-        estimate = invert(survey, site, wind)
+        sources = history and wind and is_concentration and history.sources(site, channel, band)
+        estimate = _inverted(survey, site, wind, sources or None, wind_during)
     else:
         estimate = _BASELINES[method](survey, site)
     if estimate.glitches:
         notes.append(f"Left out as lone glitches: {counted(estimate.glitches, 'reading')}.")
+    if estimate.pooled_m:
+        notes.append(f"So many readings were averaged over squares of {estimate.pooled_m:.3g} m.")
     if method == "inversion" and not estimate.lags:
         notes.append("No lag was undone, as these readings do not trace one vehicle's track.")
     least = 0 if is_concentration or channel in ("humidity", "wind_speed") else -math.inf
@@ -80,7 +83,7 @@ def map_channel(
         sd=estimate.sd,
         samples=count_by_cell(site, survey.position_m),
         known=estimate.known,
-        labels=labels_of(mapped, channel, readings),
+        labels=chosen.labels,
         notes=tuple(notes),
         start_s=start_s,
         end_s=end_s,
@@ -89,7 +92,27 @@ def map_channel(
         wind=wind,
         background=background,
         hotspots=find_hotspots(estimate, site, background, wind if is_concentration else None),
+        plumes=estimate.plumes,
     )
+
+
+def _inverted(
+    survey: Survey, site: Site, wind: Wind | None, sources: Sources | None, wind_during: WindDuring
+) -> Estimate:
+    survey = by_seconds(survey, site)
+    if len(survey) > MOST_READINGS:
+        return invert_pooled(survey, site)
+    drawn = draw(sources, survey, site, wind_during) if sources else None
+    return drawn or invert(survey, site, wind)
+
+
+def _wind_during(
+    readings: Readings, given: Wind | None, start_s: float, end_s: float
+) -> Wind | None:
+    measured = measured_wind(readings, start_s, end_s)
+    if given and measured and given.speed_m_s is None:
+        return replace(given, speed_m_s=measured.speed_m_s)
+    return given or measured
 
 
 def _with_t90(survey: Survey, t90_s: float) -> Survey:

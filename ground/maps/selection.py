@@ -1,88 +1,141 @@
 """Which readings go into a map, and what must be said about them."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from ground.files.account import counted
 from ground.files.times import format_time
 from ground.maps.channel_map import Wind
+from ground.maps.survey import Survey, pieces
 from ground.store.surveys import latest_survey
 from plumegrid.altitude import Band, busiest_band
-from plumegrid.arrays import Floats
+from plumegrid.arrays import Floats, Ints, Mask
 from plumegrid.channels import HUMID_PERCENT, PARTICLES, channel_named
 from plumegrid.errors import PlumegridError
-from plumegrid.readings import Flag, Readings
+from plumegrid.readings import INVALID, Flag, Readings
 from plumegrid.site import Site
 
-# Optical counters read high above this (Jayaratne et al. 2018, AMT 11:4883).
+COMPANIONS = ("humidity", "wind_from", "wind_speed")
+"""The other channels that a map of any one looks at."""
+_MOST_SAMPLED = 500_000
 _HUMIDITY_HOLDS_S = 1800.0
 _CALM_M_S = 0.5
 _LEAST_STEADINESS = 0.5
 
 
+@dataclass(frozen=True)
+class Selection:
+    survey: Survey
+    band: Band
+    labels: tuple[str, ...]
+    notes: tuple[str, ...]
+    """Sentences on the readings that were left out."""
+
+
 def survey_between(
     readings: Readings, channel: str, since_s: float | None, until_s: float | None, latest: bool
 ) -> Readings:
-    """The readings in a span. If `latest` and it has no start, only the channel's last survey."""
+    """Of readings in time order, a span. If `latest` and it has no start, only its last survey."""
     kept = readings
-    if since_s is not None:
-        kept = kept[kept.time_s >= since_s]
-    if until_s is not None:
-        kept = kept[kept.time_s <= until_s]
+    if since_s is not None or until_s is not None:
+        first = np.searchsorted(readings.time_s, -np.inf if since_s is None else since_s)
+        end = np.searchsorted(readings.time_s, np.inf if until_s is None else until_s, "right")
+        kept = readings[first:end]
     if not len(kept):
         if not np.isfinite(readings.time_s).any():
-            raise PlumegridError("There are no readings to map. Fly a survey, or import one.")
-        first, last = (format_time(float(f(readings.time_s))) for f in (np.nanmin, np.nanmax))
+            raise PlumegridError("No reading has a time.")
+        earliest, last = (format_time(float(f(readings.time_s))) for f in (np.nanmin, np.nanmax))
         raise PlumegridError(
-            f"No reading is between --since and --until: they run {first} to {last}."
+            f"No reading is between --since and --until: they run {earliest} to {last}."
         )
     return latest_survey(kept, channel) if latest and since_s is None else kept
 
 
-def measured(readings: Readings, channel: str) -> tuple[Readings, Readings]:
-    """A channel's readings, and the valid ones among them, of which there are some."""
-    rows = readings[np.isfinite(readings.column(channel_named(channel).name))]
-    if not len(rows):
+def measured(readings: Readings, channel: str) -> tuple[Mask, Mask]:
+    """Which rows hold a channel, and which of those are valid, as some are."""
+    if not len(readings):
+        raise PlumegridError("There are no readings to map. Fly a survey, or import one.")
+    held = np.isfinite(readings.column(channel_named(channel).name))
+    if not held.any():
         others = ", ".join(readings.channels) or "nothing"
         raise PlumegridError(f"There are no {channel} readings. These readings hold {others}.")
-    if np.isnan(rows.lat).all():
+    if not (held & ~np.isnan(readings.lat)).any():
         raise PlumegridError(f"No {channel} reading has a position. Give --track or --places.")
-    valid = rows.valid()
-    if not len(valid):
+    if not (valid := held & _is_valid(readings)).any():
         raise PlumegridError(
-            f"None of the {len(rows)} {channel} readings is valid: each lacks a time or a"
+            f"None of the {held.sum()} {channel} readings is valid: each lacks a time or a"
             " position, or was taken in warm-up, on the ground or by a faulty sensor."
         )
-    return rows, valid
+    return held, valid
 
 
-def usable(
-    readings: Readings, site: Site, channel: str, band: Band | None
-) -> tuple[Readings, Band, list[str]]:
-    """A channel's valid readings in one band on or near the site, and notes on the others."""
-    rows, valid = measured(readings, channel)
-    reach = np.abs(site.to_local(valid.lat, valid.lon)).max(axis=0) / site.half_width_m
-    if not (reach <= 1).any():
+def select(readings: Readings, site: Site, channel: str, band: Band | None) -> Selection:
+    """A channel's valid readings in one band, on or near the site."""
+    readings = readings.in_time_order()
+    held, valid = measured(readings, channel)
+    position_m, on_site, near = _placed(readings, valid, site)
+    if not on_site.any():
         raise PlumegridError(
             f"No {channel} reading is on the site at {site.lat},{site.lon}; the first is at"
-            f" {valid.lat[0]:.5f},{valid.lon[0]:.5f}. Check --center and --size."
+            f" {readings.lat[valid][0]:.5f},{readings.lon[valid][0]:.5f}."
+            " Check --center and --size."
         )
-    band = band or busiest_band(valid.alt_m[reach <= 1])
-    near = valid[reach <= 2]
-    kept = near[band.holds(near.alt_m)]
-    if not len(kept):
+    alt_m = readings.alt_m
+    band = band or busiest_band(alt_m[_some(on_site)])
+    if not (kept := near & band.holds(alt_m)).any():
         raise PlumegridError(
             f"No {channel} reading is between {band.low_m:g} and {band.high_m:g} m. Heights run"
-            f" from {near.alt_m.min():.0f} to {near.alt_m.max():.0f} m: choose one with --alt."
+            f" from {alt_m[near].min():.0f} to {alt_m[near].max():.0f} m: choose one with --alt."
         )
-    left_out = {"invalid": len(rows) - len(valid), "far from the site": len(valid) - len(near)}
-    if len(kept) < len(near):
-        other = busiest_band(near.alt_m[~band.holds(near.alt_m)])
-        most_m = (other.low_m + other.high_m) / 2
-        left_out[f"at other heights, most near {most_m:.0f} m"] = len(near) - len(kept)
-    notes = [f"Left out as {why}: {counted(n, 'reading')}." for why, n in left_out.items() if n]
-    return kept.in_time_order(), band, notes
+    left_out = {"invalid": held & ~valid, "far from the site": valid & ~near}
+    if (elsewhere := near & ~kept).any():
+        other = busiest_band(alt_m[_some(elsewhere)])
+        left_out[f"at other heights, most near {(other.low_m + other.high_m) / 2:.0f} m"] = (
+            elsewhere
+        )
+    notes = tuple(
+        f"Left out as {why}: {counted(int(rows.sum()), 'reading')}."
+        for why, rows in left_out.items()
+        if rows.any()
+    )
+    labels = dict.fromkeys(
+        label
+        for rows in pieces(len(readings))
+        for label in labels_of(readings[rows][kept[rows]], channel, readings[rows])
+    )
+    position_m = position_m[kept[valid]]
+    time_s, value = (
+        np.asarray(x[kept], float) for x in (readings.time_s, readings.values[channel])
+    )
+    survey = Survey(
+        channel, time_s, position_m, value, readings.instrument[kept], readings.instruments
+    )
+    return Selection(survey, band, tuple(labels), notes)
+
+
+def _placed(readings: Readings, valid: Mask, site: Site) -> tuple[Floats, Mask, Mask]:
+    """The valid rows' positions, and which rows are on the site, and within half its width."""
+    parts, (on_site, near) = [], np.zeros((2, len(readings)), bool)
+    for rows in pieces(len(readings)):
+        own = rows.start + np.flatnonzero(valid[rows])
+        east_m, north_m = site.to_local(readings.lat[own], readings.lon[own])
+        reach = np.maximum(abs(east_m), abs(north_m)) / site.half_width_m
+        on_site[own], near[own] = reach <= 1, reach <= 2
+        parts.append(np.column_stack([east_m, north_m]))
+    return np.concatenate(parts), on_site, near
+
+
+def _is_valid(readings: Readings) -> Mask:
+    placed = np.isfinite(readings.time_s) & np.isfinite(readings.lat) & np.isfinite(readings.lon)
+    return np.asarray(placed & ~readings.flagged(INVALID))
+
+
+def _some(wanted: Mask) -> Ints:
+    """These rows, or an even sample of very many."""
+    rows = np.flatnonzero(wanted)
+    return rows[:: 1 + len(rows) // _MOST_SAMPLED].copy()
 
 
 def labels_of(mapped: Readings, channel: str, everything: Readings) -> tuple[str, ...]:
@@ -108,7 +161,7 @@ def _was_humid(time_s: Floats, readings: Readings) -> bool:
 def measured_wind(readings: Readings, start_s: float, end_s: float) -> Wind | None:
     """The mean wind, unless it was calm or had no prevailing direction."""
     during = (readings.time_s >= start_s) & (readings.time_s <= end_s)
-    rows = readings[during & np.isfinite(readings.column("wind_from"))].valid()
+    rows = readings[_some(during & np.isfinite(readings.column("wind_from")))].valid()
     # An autopilot that does not estimate the wind reports zeros, so a calm says nothing.
     rows = rows[~(rows.column("wind_speed") < _CALM_M_S)]
     if not len(rows):

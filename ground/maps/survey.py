@@ -1,12 +1,19 @@
 """The readings that one map is made from, on the site's plane."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from plumegrid.arrays import Floats, Ints
+from plumegrid import progress
+from plumegrid.arrays import Floats, Ints, Mask
 from plumegrid.readings import Instrument
 from plumegrid.site import OUTSIDE, Site
+
+_ROWS_AT_ONCE = 500_000
+_MOST_POINTS = 15_000
 
 
 @dataclass(frozen=True)
@@ -21,15 +28,68 @@ class Survey:
     instrument: Ints
     instruments: tuple[Instrument, ...]
 
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __getitem__(self, rows: slice | Mask | Ints) -> Self:
+        columns = ("time_s", "position_m", "value", "instrument")
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
+
     @property
     def extent_m(self) -> float:
-        return float(np.ptp(self.position_m, axis=0).max())
+        return max(float(np.ptp(axis_m)) for axis_m in self.position_m.T)
+
+    def in_pieces(self) -> Iterator[Self]:
+        return (self[rows] for rows in pieces(len(self)))
+
+
+def pieces(rows: int) -> Iterator[slice]:
+    """Few enough rows at a time that working on them takes little memory."""
+    for start in range(0, rows, _ROWS_AT_ONCE):
+        if start:
+            progress.say(f"Mapping: {start:,} of {rows:,} readings")
+        yield slice(start, start + _ROWS_AT_ONCE)
 
 
 def count_by_cell(site: Site, position_m: Floats, weights: Floats | None = None) -> Ints:
     """The positions in each cell, or the sum of their weights."""
-    cell = site.cell_at(*position_m.T)
-    return np.bincount(cell - OUTSIDE, weights, minlength=site.cells + 1)[1:]
+    total: Ints = np.zeros(site.cells, int)
+    for rows in pieces(len(position_m)):
+        cell = site.cell_at(*position_m[rows].T) - OUTSIDE
+        own = None if weights is None else weights[rows]
+        total = total + np.bincount(cell, own, minlength=site.cells + 1)[1:]
+    return total
+
+
+def averaged(parts: Iterable[Survey], keys_of: Callable[[Survey], Sequence[Floats]]) -> Survey:
+    """One reading for all that agree in some columns of whole numbers."""
+    keys, sums = [], []
+    for part in parts:
+        key = np.array(keys_of(part))
+        group = group_rows(*key)
+        columns = (np.ones(len(part)), part.instrument, part.time_s, part.value, *part.position_m.T)
+        sums.append([np.bincount(group, column) for column in columns])
+        keys.append(np.rint(group_means(group, key.T).T))
+    group = group_rows(*np.hstack(keys))
+    count, *totals = (np.bincount(group, column) for column in np.hstack(sums))
+    instrument, time_s, value, *position_m = totals / count
+    means = Survey(
+        part.channel,
+        time_s,
+        np.transpose(position_m),
+        value,
+        np.rint(instrument).astype(int),
+        part.instruments,
+    )
+    return means[np.argsort(time_s, kind="stable")]
+
+
+def points_in_cells(site: Site, apart_m: float) -> Floats:
+    """Easting and northing of some points in every cell, by point and then by cell."""
+    across = max(1, min(math.ceil(site.cell_m / apart_m), math.isqrt(_MOST_POINTS // site.cells)))
+    steps_m = ((np.arange(across) + 0.5) / across - 0.5) * site.cell_m
+    within_m = np.stack(np.meshgrid(steps_m, steps_m), axis=-1).reshape(-1, 1, 2)
+    return np.asarray(np.column_stack(site.local_centers()) + within_m)
 
 
 def group_means(group: Ints, values: Floats) -> Floats:
@@ -41,9 +101,9 @@ def group_means(group: Ints, values: Floats) -> Floats:
 
 
 def group_rows(*columns: Floats | Ints) -> Ints:
-    """A number for each row, equal where all of the columns are."""
-    group: Ints = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        levels, level = np.unique(column, return_inverse=True)
-        group = np.unique(group * len(levels) + level, return_inverse=True)[1]
+    """A number for each row, equal where all of the columns are, and rising with them."""
+    order = np.lexsort(columns[::-1])
+    differs = np.any([np.diff(column[order]) != 0 for column in columns], axis=0)
+    group = np.zeros(len(order), np.int64)
+    group[order[1:]] = np.cumsum(differs)
     return group

@@ -1,8 +1,9 @@
 """Survey missions for a site: `plan(station, Request(home=(lat, lon), ...))`."""
 
+from ground.defaults import Pattern
 from ground.planning.history import recent_flights
 from ground.planning.planner import plan_flights
-from ground.planning.request import Pattern, Request
+from ground.planning.request import Request
 from ground.planning.result import Plan, Sortie
 from ground.planning.shapes import decode_shape, read_shape
 from ground.station import Station
@@ -21,5 +22,5 @@ __all__ = [
 
 def plan(station: Station, request: Request) -> Plan:
     """What `plumegrid plan` and the console both call. It writes nothing."""
-    readings = recent_flights(station, far_back=request.pattern == "adaptive")
-    return plan_flights(station.site, request, readings)
+    earlier = recent_flights(station, far_back=request.pattern == "adaptive")
+    return plan_flights(station.site, request, earlier)

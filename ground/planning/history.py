@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ground.maps import Wind, latest_survey
+from ground.maps import History, Wind, latest_survey
+from ground.maps.plumes.learning import Sources
 from ground.maps.selection import measured_wind
 from ground.station import Station
 from plumegrid.altitude import Band, busiest_band
@@ -12,11 +13,11 @@ from plumegrid.arrays import Mask
 from plumegrid.channels import CHANNELS, channel_named
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S
-from plumegrid.readings import Readings
+from plumegrid.readings import Flag, Readings
 from plumegrid.site import OUTSIDE, Site
 
-_SPANS_H = (5, 24, 14 * 24)
-_ENOUGH_MINUTES = 240
+_LATEST_SURVEY_S = 5 * HOUR_S
+_CHANNELS_TRIED = 2
 _SAME_WIND_S = 20 * 60.0
 
 
@@ -30,16 +31,15 @@ class Resolution:
     """The distance flown while it reaches 90% of a step."""
 
 
-def recent_flights(station: Station, *, far_back: bool) -> Readings:
+def recent_flights(station: Station, *, far_back: bool) -> History:
     """The latest survey, or some hours of flying from up to two weeks before it."""
-    for span_h in _SPANS_H:
-        readings = station.recent_readings(span_h * HOUR_S)
-        minutes = np.unique(readings.valid().time_s // 60)
-        if not far_back:
-            break
-        if len(minutes) > _ENOUGH_MINUTES:
-            return readings.between(60 * minutes[-_ENOUGH_MINUTES], None)
-    return readings
+
+    def within(span_s: float) -> Readings:
+        readings = station.recent_readings(span_s)
+        real = readings[~readings.flagged(Flag.SIMULATED)]
+        return real if len(real.valid()) else readings  # A rehearsal's wind is not the site's.
+
+    return History.latest(within) if far_back else History(within(_LATEST_SURVEY_S))
 
 
 def last_wind(readings: Readings) -> Wind | None:
@@ -60,6 +60,23 @@ def pollutants(readings: Readings, channel: str | None) -> list[str]:
             "This plan builds on earlier flights, and the station holds none. Fly a survey first."
         )
     return [channel] if channel else found
+
+
+def clearest_sources(
+    earlier: History, site: Site, channels: list[str], height_m: float
+) -> tuple[str, Sources] | None:
+    """Those of the channel that varies most beside its level, or else of the next."""
+    valid = earlier.readings.valid()
+
+    def contrast(channel: str) -> float:
+        low, high = np.nanquantile(valid.values[channel], [0.2, 0.98])
+        return float((high - low) / (abs(high) + abs(low) + 1e-9))
+
+    # Ozone is not emitted, and exhaust only consumes it.
+    for channel in sorted(channels, key=lambda c: (c == "o3", -contrast(c)))[:_CHANNELS_TRIED]:
+        if sources := earlier.sources(site, channel, Band.around(height_m)):
+            return channel, sources
+    return None
 
 
 def flown_height_m(readings: Readings) -> float | None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -12,9 +12,11 @@ from shapely.geometry.base import BaseGeometry
 from threadpoolctl import threadpool_limits
 
 from firmware_interface.missions.items import MAX_ITEMS
+from ground.files.account import counted
+from ground.maps import History
+from ground.maps.plumes.learning import Sources
 from ground.planning import history, review
-from ground.planning.adaptive.search import adaptive
-from ground.planning.adaptive.sources import expected_plumes
+from ground.planning.adaptive.search import adaptive, even_lines
 from ground.planning.adaptive.uncertainty import Uncertainty
 from ground.planning.missions import OTHER_ITEMS, fence_of, mission_of
 from ground.planning.request import SURVEY_HEIGHT_M, Request
@@ -34,9 +36,11 @@ _CALM_M_S = 0.5
 _LEVELS_APART_M = {"profile": 10.0, "curtain": 20.0}
 
 
-def plan_flights(site: Site, request: Request, readings: Readings | None = None) -> Plan:
+def plan_flights(site: Site, request: Request, readings: Readings | History | None = None) -> Plan:
     """`readings` are the station's flights so far, for their wind, sensors and sources."""
-    job = _Job(site, request, Readings.concatenate([]) if readings is None else readings)
+    if not isinstance(readings, History):
+        readings = History(Readings.concatenate([]) if readings is None else readings)
+    job = _Job(site, request, readings)
     routes = split(job.passes(), job.aircraft)
     flown = shapely.MultiLineString([review.track_of(route) for route in routes])
     review.require_clearance(flown, job.airspace.zones, request.clearance_m)
@@ -70,7 +74,11 @@ def plan_flights(site: Site, request: Request, readings: Readings | None = None)
 class _Job(Scene):
     """A request with its defaults settled by the station's flights."""
 
-    readings: Readings
+    earlier: History
+
+    @property
+    def readings(self) -> Readings:
+        return self.earlier.readings
 
     def passes(self) -> list[Pass]:
         airspace, heights_m = self.airspace, self.heights_m
@@ -85,7 +93,7 @@ class _Job(Scene):
             case "missed":
                 return [each for height_m in heights_m for each in self._missed(height_m)]
             case "adaptive":
-                return [self._adaptive(upwind)]
+                return self._adaptive(upwind)
             case "curtain" if self._wind_from_deg is None:
                 raise PlumegridError("A curtain hangs downwind. Give --wind=SPEED,FROM.")
             case "curtain":
@@ -109,6 +117,8 @@ class _Job(Scene):
                     f"from the flight of {flown:%Y-%m-%d %H:%M} UTC; if it has changed, give --wind"
                 )
             yield f"Wind {self.wind[0]:.1f} m/s from {self.wind[1]:.0f}°, {origin}."
+        if self.request.pattern == "adaptive":
+            yield self._adaptive_note()
         yield "Heights are above home and ignore terrain, buildings and trees."
         parameter = "GF_MAX_VER_DIST" if self.request.autopilot == "px4" else "FENCE_ALT_MAX"
         yield (
@@ -185,15 +195,35 @@ class _Job(Scene):
         lag_s = max(each.t90_s for each in history.resolutions(self.readings, 0))
         return [Pass((place,), height_m, math.ceil(lag_s) + 10) for height_m in self.heights_m]
 
-    def _adaptive(self, upwind: complex) -> Pass:
+    @cached_property
+    def _sources(self) -> tuple[str, Sources] | None:
+        """With the channel that showed them. Without a wind, nobody knows where plumes will lie."""
         if len(self.heights_m) > 1:
             raise PlumegridError("An adaptive plan is one flight at one height. Give --alt one.")
-        (height_m,), from_deg = self.heights_m, self._wind_from_deg
         channels = history.pollutants(self.readings.valid(), self.request.channel)
-        plumes = partial(expected_plumes, self.readings, self.site, channels, height_m, from_deg)
+        if self._wind_from_deg is None:
+            return None
+        return history.clearest_sources(self.earlier, self.site, channels, self.heights_m[0])
+
+    def _adaptive(self, upwind: complex) -> list[Pass]:
+        area, aircraft, height_m = self.area, self.aircraft, self.heights_m[0]
+        if not (self._sources and self.wind):
+            return even_lines(area, aircraft, upwind, height_m, self.site.cell_m)
         with threadpool_limits(1):  # On a busy computer, BLAS threads spin and wait for each other.
-            doubt = Uncertainty(self.area, from_deg, plumes)
-            return adaptive(self.area, self.aircraft, upwind, height_m, doubt)
+            doubt = Uncertainty(area, self._sources[1], self.wind, aircraft.budget_s)
+            return [adaptive(area, aircraft, upwind, height_m, doubt)]
+
+    def _adaptive_note(self) -> str:
+        if not self._sources:
+            return (
+                "These are even lines: the wind is not known, or the earlier flights at this height"
+                " show no lasting source. Only flights that logged the wind can show one."
+            )
+        channel, sources = self._sources
+        return (
+            f"The route keeps returning to the plumes of {counted(len(sources), 'lasting source')}"
+            f" of {channel}. Map it with `plumegrid map` on this station, which knows them too."
+        )
 
     def _missed_area(self, height_m: float) -> BaseGeometry:
         site = self.site

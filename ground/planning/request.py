@@ -2,15 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from shapely.geometry.base import BaseGeometry
 
 from firmware_interface.missions.items import Autopilot, Position
+from ground.defaults import (
+    CEILING_M,
+    CLEARANCE_M,
+    ENDURANCE_MIN,
+    RESERVE_PERCENT,
+    SPEED_M_S,
+    Pattern,
+)
 from plumegrid.errors import PlumegridError
 from plumegrid.route import STOCK_AIRSPEED_M_S
 
-Pattern = Literal["survey", "adaptive", "missed", "profile", "curtain"]
 Shape = BaseGeometry | Mapping[str, Any]
 """In longitude and latitude: a shapely geometry, or any GeoJSON object."""
 
@@ -30,11 +37,11 @@ class Request:
     """Above home. By default, what suits the pattern."""
     spacing_m: float | None = None
     """By default, one cell."""
-    speed_m_s: float = 8.0
-    endurance_min: float = 20.0
-    reserve_percent: float = 20.0
-    clearance_m: float = 15.0
-    ceiling_m: float = 120.0
+    speed_m_s: float = SPEED_M_S
+    endurance_min: float = ENDURANCE_MIN
+    reserve_percent: float = RESERVE_PERCENT
+    clearance_m: float = CLEARANCE_M
+    ceiling_m: float = CEILING_M
     wind: tuple[float, float] | None = None
     """Speed in m/s, and the bearing that it comes from. By default, the latest flight's."""
     max_airspeed_m_s: float = STOCK_AIRSPEED_M_S

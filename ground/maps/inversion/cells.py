@@ -16,14 +16,14 @@ from ground.maps.inversion.gaussian import Tile, split_into_tiles
 from ground.maps.inversion.legs import cut_into_legs, leg_length_m, without_glitches
 from ground.maps.inversion.model import Model, air_of
 from ground.maps.inversion.warp import tangent_at
-from ground.maps.survey import Survey
+from ground.maps.survey import Survey, points_in_cells
+from plumegrid import progress
 from plumegrid.arrays import Floats, Ints
 from plumegrid.site import Site
 
 _WINDOW_LEGS = 1000
 _CORE_LEGS = 400
 _POINTS_AT_ONCE = 400
-_MOST_POINTS = 15_000
 _GUST_SHARES = (STEADY_GUST_SHARE, 0.5)
 _MOST_HEDGE = 0.6
 
@@ -62,18 +62,17 @@ def _hedged(inverted: Estimate, plain: Estimate, share: float) -> Estimate:
 
 def _cell_means(model: Model, fitted: Fit, site: Site) -> Floats:
     """Value, deviation and how well it is known. A cell wider than a plume takes several points."""
-    lengths = site.cell_m * np.linalg.norm(model.metric(fitted.parameters), 2)
-    across = max(1, min(math.ceil(lengths), math.isqrt(_MOST_POINTS // site.cells)))
-    steps_m = ((np.arange(across) + 0.5) / across - 0.5) * site.cell_m
-    within_m = np.stack(np.meshgrid(steps_m, steps_m), axis=-1).reshape(-1, 1, 2)
-    points_m = (np.column_stack(site.local_centers()) + within_m).reshape(-1, 2)
+    length_m = 1 / float(np.linalg.norm(model.metric(fitted.parameters), 2))
+    points_m = points_in_cells(site, length_m).reshape(-1, 2)
     results = np.empty((3, len(points_m)))
     process = fitted.posterior.process
     place = points_m @ model.metric(fitted.parameters)
+    done = 0
     for legs, points in _windows(process.kernels[0].place, place):
         tile = Tile(process, legs)
         for some in np.array_split(points, 1 + len(points) // _POINTS_AT_ONCE):
             results[:, some] = _at_points(model, fitted, tile, points_m[some])
+            progress.say(f"Drawing the map: {(done := done + len(some)) / len(points_m):.0%}")
     return np.asarray(results.reshape(3, -1, site.cells).mean(axis=1))
 
 

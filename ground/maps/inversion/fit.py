@@ -8,6 +8,7 @@ import numpy as np
 from ground.maps.inversion.gaussian import Posterior, split_into_tiles
 from ground.maps.inversion.model import Model, air_of, with_air
 from ground.maps.inversion.warp import Tangent, straight, tangent_at, unwarp, warp
+from plumegrid import progress
 from plumegrid.arrays import Floats, Ints
 
 STEADY_GUST_SHARE = 0.3
@@ -205,6 +206,7 @@ class _Climb:
 
     def step(self, posterior: Posterior, tangent: Tangent, level: Floats | None) -> float:
         """Returns the gain in log likelihood that it promises, for each 1000 legs or fewer."""
+        progress.say(f"Fitting the air and the lag to {len(tangent.gain):,} legs of track")
         nudged = self.parameters + _NUDGE * np.eye(len(self.parameters))
         slope = posterior.slope([self._model.process(p, tangent, level) for p in nudged], _NUDGE)
         mode, sd = self._model.prior(self.parameters)

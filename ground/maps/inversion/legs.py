@@ -13,6 +13,7 @@ from scipy.ndimage import median_filter
 
 from ground.maps.survey import Survey, group_means, group_rows
 from plumegrid.arrays import Floats, Ints, Mask
+from plumegrid.readings import Instrument
 
 _LEGS_ACROSS = 32
 _SHORTEST_LEG_M = 28.0
@@ -35,6 +36,11 @@ class Sensor:
     delay_s: float
     on_track: bool
     """Whether its readings follow a path. If not, as at fixed stations, lag cannot matter."""
+
+    @classmethod
+    def of(cls, instrument: Instrument, channel: str) -> Self:
+        name = f"{instrument.drone} {instrument.name}".strip() if instrument.model else ""
+        return cls(name, instrument.t90_s.get(channel), instrument.delay_s, True)
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,7 @@ def without_glitches(survey: Survey, leg_m: float) -> Survey:
     """On a track, a lone reading far beyond the air's whole range takes its neighbours' value."""
     cleaned = survey.value.copy()
     for rows in (survey.instrument == index for index in np.unique(survey.instrument)):
-        if _is_track(survey.time_s[rows], survey.position_m[rows], leg_m):
+        if is_track(survey.time_s[rows], survey.position_m[rows], leg_m):
             value = survey.value[rows]
             usual = median_filter(value, 5, mode="mirror")
             jump = median_filter(np.abs(np.diff(value, prepend=value[0])), 11, mode="mirror")
@@ -106,10 +112,8 @@ def cut_into_legs(survey: Survey, leg_m: float) -> tuple[Legs, Path, tuple[Senso
     for index in np.unique(survey.instrument):
         rows = survey.instrument == index
         time_s, position_m = survey.time_s[rows], survey.position_m[rows]
-        instrument = survey.instruments[index]
-        name = f"{instrument.drone} {instrument.name}".strip() if instrument.model else ""
-        sensor = Sensor(name, instrument.t90_s.get(survey.channel), instrument.delay_s, True)
-        if not _is_track(time_s, position_m, leg_m):
+        sensor = Sensor.of(survey.instruments[index], survey.channel)
+        if not is_track(time_s, position_m, leg_m):
             sensor = Sensor("", None, 0.0, False)
         number = sensors.setdefault(sensor, len(sensors))
         path = Path(time_s - time_s[0] + clock_s, position_m, np.full(len(time_s), number))
@@ -128,7 +132,7 @@ def _joined(parts: list[_Columns]) -> _Columns:
     return type(parts[0])(**{n: np.concatenate([vars(p)[n] for p in parts]) for n in names})
 
 
-def _is_track(time_s: Floats, position_m: Floats, leg_m: float) -> bool:
+def is_track(time_s: Floats, position_m: Floats, leg_m: float) -> bool:
     """Whether one vehicle could have logged these, often enough for its lag to show."""
     step_s = np.diff(np.unique(time_s))
     if len(step_s) < 10 or np.median(step_s) > _LONGEST_STEP_S:

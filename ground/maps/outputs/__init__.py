@@ -1,7 +1,9 @@
 """A map as a file, whose suffix chooses the format."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from ground.files.output import replacing
 from ground.maps.channel_map import ChannelMap
@@ -17,6 +19,22 @@ def suffix_among(path: Path, suffixes: Collection[str]) -> str:
     if path.suffix.lower() not in suffixes:
         raise PlumegridError(f"{path.name} must end in one of {', '.join(suffixes)}.")
     return path.suffix.lower()
+
+
+def check_names(maps: Sequence[Path], hotspots: Path | None) -> list[Path]:
+    """All of these, if each can be written as its own file."""
+    for path in maps:
+        suffix_among(path, MAP_SUFFIXES)
+    if hotspots:
+        suffix_among(hotspots, HOTSPOT_SUFFIXES)
+    paths = [*maps, *filter(None, [hotspots])]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise PlumegridError("Give each of --out and --hotspots a file of its own.")
+    return paths
+
+
+def own_scale(made: ChannelMap) -> tuple[float, float]:
+    return float(np.nanmin(made.value)), float(np.nanmax(made.value)) + 1e-3
 
 
 def write_map(made: ChannelMap, path: Path, scale: tuple[float, float] | None = None) -> None:

@@ -31,6 +31,7 @@ def metadata(made: ChannelMap) -> dict[str, str]:
         "end": format_time(made.end_s),
         "heights_m": f"{made.band.low_m:g} to {made.band.high_m:g}",
         "labels": " ".join(made.labels),
+        "history_since": format_time(made.plumes.since_s) if made.plumes else "",
     }
 
 

@@ -1,1 +1,1 @@
-"""Adaptive plans: where plumes are expected, what a route would leave unknown, and the search."""
+"""Adaptive plans: what a route would leave unknown of the map, and the search for the best."""

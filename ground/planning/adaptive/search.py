@@ -1,52 +1,74 @@
 """One flight that leaves the map the least error that its battery allows.
 
-Simulated annealing bends a coarse lawnmower. Places are easting + i northing.
+A few lines across the wind gain the visits to plumes that pay best, and simulated annealing then
+bends the whole. A route is a list of places, easting + i northing, from home to home.
 """
 
-import cmath
 import math
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from ground.planning.adaptive.uncertainty import Track, Uncertainty
+from ground.planning.adaptive.uncertainty import Uncertainty
 from ground.planning.routing import patterns
+from ground.planning.routing.airspace import places_of
 from ground.planning.routing.batteries import Aircraft, Stop
 from ground.planning.routing.patterns import Pass
+from plumegrid import progress
+from plumegrid.arrays import Floats
 
-_Leg = tuple[complex, complex]
+_Route = list[complex]
 
-_ROUNDS, _MOVES = 25, 160
+_ROUNDS, _MOVES = 20, 100
 """Counts and not a time limit, so that a request always gives the same route."""
-_HEAT, _COOLING = 0.1, 0.03
-_TURN_S = 1.5
+_MOST_VISITS, _TRIED_VISITS = 40, 16
+_LINES_SHARE, _MOST_LINES = 0.5, 4
+_MOST_EVEN_LINES = 200
+_HEAT, _COOLING = 0.2, 0.05
+_TURN_S = 2.0
 _HOPELESS_COST = 0.15
 _OVERTIME_COST = 2.0
 """Against the log of the error. A little more than what the time would buy."""
-
-
-@dataclass(frozen=True)
-class _Change:
-    """Puts `places` between the route's places `first` and `last`, in place of what was there."""
-
-    first: int
-    last: int
-    places: list[complex]
 
 
 def adaptive(
     area: BaseGeometry, aircraft: Aircraft, upwind: complex, height_m: float, doubt: Uncertainty
 ) -> Pass:
     search = _Search(area, aircraft, height_m, doubt)
-    search.start_from_lines(upwind)
+    route = search.with_visits(search.lines(upwind))
     for number in range(_ROUNDS):
-        search.anneal(_MOVES, _HEAT * _COOLING ** (number / (_ROUNDS - 1)))
-    return search.fitted()
+        progress.say(f"Improving the route: round {number + 1} of {_ROUNDS}")
+        route = search.annealed(route, _HEAT * _COOLING ** (number / (_ROUNDS - 1)))
+    return Pass(tuple(search.fitted(route)), height_m)
+
+
+def even_lines(
+    area: BaseGeometry, aircraft: Aircraft, upwind: complex, height_m: float, closest_m: float
+) -> list[Pass]:
+    """As many as one battery flies, for a site of which nothing is known."""
+    width_m = float(np.ptp((places_of(area) / upwind).real))
+
+    def too_many(count: int) -> bool:
+        lines = _lines(area, aircraft, upwind, width_m / count, height_m)
+        return not aircraft.fits(reduce(aircraft.then, lines, list[Stop]()))
+
+    counts = range(1, min(math.ceil(width_m / closest_m), _MOST_EVEN_LINES) + 1)
+    count = max(bisect_left(counts, True, key=too_many), 1)
+    return _lines(area, aircraft, upwind, width_m / count, height_m)
+
+
+def _lines(
+    area: BaseGeometry, aircraft: Aircraft, upwind: complex, spacing_m: float, height_m: float
+) -> list[Pass]:
+    airspace = aircraft.airspace
+    rows = patterns.lines(area, airspace, upwind, spacing_m, height_m)
+    return patterns.in_order([each for row in rows for each in row], airspace.home, airspace)
 
 
 class _Search:
@@ -58,128 +80,136 @@ class _Search:
         self._allowed = patterns.flyable(area, self._airspace)
         shapely.prepare(self._allowed)
         self._random = random.Random(0)
-        self._places: list[complex] = []
-        # A round trip flies each bearing about as much as its opposite.
-        course_rad = np.radians(90 - np.arange(180))
-        speeds_m_s = [aircraft.airflows[0].max_ground_speed_m_s(course_rad + t) for t in (0, np.pi)]
-        self._s_per_m = np.mean(1 / np.minimum(speeds_m_s, aircraft.speed_m_s), axis=0).tolist()
+        self._plume_weights = np.cumsum(doubt.plumes**2).tolist()
+        airflow = aircraft.airflows[0]
+        speeds_m_s = airflow.max_ground_speed_m_s(np.radians(90 - np.arange(360)))
+        self._s_per_m = 1 / np.minimum(speeds_m_s, aircraft.speed_m_s)
 
-    def start_from_lines(self, upwind: complex) -> None:
+    def lines(self, upwind: complex) -> _Route:
         airspace, reach_m = self._airspace, self._aircraft.speed_m_s * self._aircraft.budget_s
+        side_m = self._doubt.side_m
         spacing_m = np.clip(
-            self._area.area / (0.7 * reach_m), self._doubt.step_m, self._doubt.side_m / 3
+            self._area.area / (_LINES_SHARE * reach_m), side_m / _MOST_LINES, side_m / 2
         )
-        rows = patterns.lines(self._area, airspace, upwind, spacing_m, self._height_m)
-        lines = patterns.in_order([each for row in rows for each in row], airspace.home, airspace)
-        places = [place for each in lines for place in each.places]
-        self._places = airspace.path([airspace.home, *places, airspace.home])
+        lines = _lines(self._area, self._aircraft, upwind, spacing_m, self._height_m)
+        return airspace.path(
+            [airspace.home, *(p for each in lines for p in each.places), airspace.home]
+        )
 
-    def anneal(self, moves: int, heat: float) -> None:
-        """A change's time is only estimated, so each round starts from the flight model's total."""
-        doubt = self._doubt
-        time_s = self._aircraft.longest_s([Stop(place, self._height_m) for place in self._places])
-        evidence = doubt.evidence(self._track(_legs(self._places)))
-        cost = doubt.cost(evidence) + self._overtime(time_s)
-        temperature = heat / len(self._places)
-        for _ in range(moves):
-            change = self._proposal()
-            if change is None:
-                continue
-            added, dropped = self._legs_changed(change)
-            new_s = time_s + self._time_s(added) - self._time_s(dropped)
-            hopeless = self._overtime(new_s) - self._overtime(time_s) > _HOPELESS_COST
-            if hopeless or not self._may(change, added):
-                continue
-            tried = doubt.evidence(self._track(added, dropped), evidence)
-            new_cost = doubt.cost(tried) + self._overtime(new_s)
-            if new_cost < cost + temperature * self._random.expovariate(1):
-                self._places[change.first + 1 : change.last] = change.places
-                evidence, time_s, cost = tried, new_s, new_cost
-
-    def fitted(self) -> Pass:
-        """Cuts the corners that cost least, until the flight model agrees that it fits."""
-        aircraft, doubt, places = self._aircraft, self._doubt, self._places
-        while not aircraft.fits(aircraft.then([], Pass(tuple(places), self._height_m))):
-            evidence = doubt.evidence(self._track(_legs(places)))
-            cost, options = doubt.cost(evidence), []
-            for change in self._shortcuts():
-                added, dropped = self._legs_changed(change)
-                saved_s = self._time_s(dropped) - self._time_s(added)
-                if saved_s > 0.5 and self._may(change, added):
-                    worse = doubt.cost(doubt.evidence(self._track(added, dropped), evidence)) - cost
-                    options.append((worse / saved_s, change))
+    def with_visits(self, route: _Route) -> _Route:
+        """Each time the one of a few that gains most for its time, until the battery is used."""
+        spare_s = self._spare_s(route)
+        for _ in range(_MOST_VISITS):
+            cost, time_s = self._cost(route), self._time_s(route)
+            tried = (self._with_visit(route) for _ in range(_TRIED_VISITS))
+            options = [r for r in tried if self._time_s(r) < spare_s and self._may(r, route)]
             if not options:
                 break
-            best = min(options, key=lambda option: option[0])[1]
-            places[best.first + 1 : best.last] = best.places
-        return Pass(tuple(places), self._height_m)
-
-    def _shortcuts(self) -> list[_Change]:
-        places = self._places
-        return [
-            _Change(first, first + 2, replacement)
-            for first, (before, place, after) in enumerate(
-                zip(places, places[1:], places[2:], strict=False)
+            route = min(
+                options, key=lambda r: (self._cost(r) - cost) / (self._time_s(r) - time_s + 10)
             )
-            for replacement in ([], [0.85 * place + 0.075 * (before + after)])
-            if replacement or len(places) > 3
-        ]
+        return route
 
-    def _proposal(self) -> _Change | None:
+    def annealed(self, route: _Route, heat: float) -> _Route:
+        spare_s = self._spare_s(route)
+
+        def overtime(of: _Route) -> float:
+            return _OVERTIME_COST * max(self._time_s(of) - spare_s, 0) / self._aircraft.budget_s
+
+        late = overtime(route)
+        cost = self._cost(route) + late
+        for _ in range(_MOVES):
+            tried = self._changed(route)
+            if len(tried) < 3 or tried == route:
+                continue
+            later = overtime(tried)
+            if later - late < _HOPELESS_COST and self._may(tried, route):
+                new_cost = self._cost(tried) + later
+                if new_cost < cost + heat / len(route) * self._random.expovariate(1):
+                    route, cost, late = tried, new_cost, later
+        return route
+
+    def fitted(self, route: _Route) -> _Route:
+        """Cuts the corners that cost least, until the flight model agrees that it fits."""
+        aircraft = self._aircraft
+        while not aircraft.fits(aircraft.then([], Pass(tuple(route), self._height_m))):
+            cost, time_s = self._cost(route), self._time_s(route)
+            options = [
+                each
+                for each in _shortcuts(route)
+                if self._time_s(each) < time_s - 0.5 and self._may(each, route)
+            ]
+            if not options:
+                break
+            route = min(options, key=lambda r: (self._cost(r) - cost) / (time_s - self._time_s(r)))
+        return route
+
+    def _with_visit(self, route: _Route) -> _Route:
+        """With one place in the plumes or two, on a leg that is not far from them."""
+        rng = self._random
+        places = rng.choices(
+            self._doubt.targets.tolist(), cum_weights=self._plume_weights, k=rng.choice((1, 2))
+        )
+        legs = rng.choices(range(1, len(route)), k=3)
+        at = min(
+            legs,
+            key=lambda n: (
+                abs(route[n - 1] - places[0])
+                + abs(places[-1] - route[n])
+                - abs(route[n] - route[n - 1])
+            ),
+        )
+        return [*route[:at], *places, *route[at:]]
+
+    def _changed(self, route: _Route) -> _Route:
         """Adds a waypoint, flies a stretch backwards, moves one waypoint or two, or drops one."""
-        rng, places = self._random, self._places
-        first, kind = rng.randrange(len(places) - 1), rng.random()
+        rng = self._random
+        at, kind = rng.randrange(1, len(route)), rng.random()
         reach_m = self._doubt.side_m * rng.choice((0.02, 0.05, 0.12))
         nudge = complex(rng.gauss(0, reach_m), rng.gauss(0, reach_m))
-        if kind < 0.2:
-            on_leg = places[first] + rng.random() * (places[first + 1] - places[first])
-            return _Change(first, first + 1, [on_leg + nudge])
-        if kind < 0.35:
-            later = range(first + 2, len(places) - 1)
-            near = [n + 1 for n in later if abs(places[n] - places[first]) < 4 * reach_m]
-            last = rng.choice(near) if near else 0
-            return _Change(first, last, places[last - 1 : first : -1]) if near else None
-        last = first + (3 if kind < 0.5 else 2)
-        if last >= len(places):
-            return None
-        if kind < 0.88:
-            return _Change(first, last, [place + nudge for place in places[first + 1 : last]])
-        return _Change(first, last, []) if len(places) > 3 else None
+        if kind < 0.1:
+            on_leg = route[at] + rng.random() * (route[at - 1] - route[at])
+            return [*route[:at], on_leg + nudge, *route[at:]]
+        if kind < 0.3:
+            first, end = sorted((at, rng.randrange(1, len(route))))
+            return [*route[:first], *reversed(route[first:end]), *route[end:]]
+        end = min(at + (2 if kind < 0.42 else 1), len(route) - 1)
+        if kind < 0.8:
+            return [*route[:at], *(place + nudge for place in route[at:end]), *route[end:]]
+        shorter = [*route[:at], *route[end:]]
+        return shorter if kind < 0.88 else self._with_visit(shorter)
 
-    def _legs_changed(self, change: _Change) -> tuple[list[_Leg], list[_Leg]]:
-        """Those added and those dropped. One that is only flown backwards is neither."""
-        old = self._places[change.first : change.last + 1]
-        added, dropped = _legs([old[0], *change.places, old[-1]]), _legs(old)
-        if change.places == old[-2:0:-1]:
-            return [added[0], added[-1]], [dropped[0], dropped[-1]]
-        return added, dropped
+    def _may(self, route: _Route, before: _Route) -> bool:
+        moved = np.array(list(set(route) - set(before)), complex)
+        if not shapely.intersects_xy(self._allowed, moved.real, moved.imag).all():
+            return False
+        if self._airspace.zones.is_empty:
+            return True
+        added = set(pairwise(route)) - set(pairwise(before))
+        return not added or bool(self._airspace.is_clear(*np.transpose(list(added))).all())
 
-    def _may(self, change: _Change, added: Sequence[_Leg]) -> bool:
-        moved = np.array([each for each in change.places if each not in self._places], complex)
-        return bool(
-            shapely.intersects_xy(self._allowed, moved.real, moved.imag).all()
-            and (
-                self._airspace.zones.is_empty or self._airspace.is_clear(*np.transpose(added)).all()
-            )
-        )
+    def _cost(self, route: _Route) -> float:
+        reached_s = np.append(0, self._legs_s(route).cumsum())
+        time_s = (np.arange(self._doubt.steps) + 0.5) * (reached_s[-1] / self._doubt.steps)
+        return self._doubt.cost(np.interp(time_s, reached_s, route), float(reached_s[-1]))
 
-    def _track(self, added: Sequence[_Leg], dropped: Sequence[_Leg] = ()) -> Track:
-        more, less = ([self._doubt.track(*leg) for leg in legs] for legs in (added, dropped))
-        return Track(
-            np.concatenate([each.nodes for each in (*more, *less)]),
-            np.concatenate([each.length_m for each in more] + [-each.length_m for each in less]),
-        )
+    def _legs_s(self, route: _Route) -> Floats:
+        legs = np.diff(route)
+        return np.asarray(abs(legs) * self._s_per_m[np.angle(legs, deg=True).astype(int)] + _TURN_S)
 
-    def _time_s(self, legs: Sequence[_Leg]) -> float:
-        steps = (end - start for start, end in legs)
-        return sum(
-            abs(step) * self._s_per_m[int(math.degrees(cmath.phase(step))) % 180] + _TURN_S
-            for step in steps
-        )
+    def _time_s(self, route: _Route) -> float:
+        """An estimate of the time between the climb and the landing."""
+        return float(self._legs_s(route).sum())
 
-    def _overtime(self, time_s: float) -> float:
-        return _OVERTIME_COST * max(time_s / (0.997 * self._aircraft.budget_s) - 1, 0)
+    def _spare_s(self, route: _Route) -> float:
+        """What `_time_s` may reach, by the flight model's time for this route."""
+        true_s = self._aircraft.longest_s([Stop(place, self._height_m) for place in route])
+        return self._time_s(route) + 0.997 * self._aircraft.budget_s - true_s
 
 
-def _legs(places: Sequence[complex]) -> list[_Leg]:
-    return list(pairwise(places))
+def _shortcuts(route: _Route) -> Iterator[_Route]:
+    for at in range(1, len(route) - 1):
+        before, place, after = route[at - 1 : at + 2]
+        yield [*route[:at], 0.85 * place + 0.075 * (before + after), *route[at + 1 :]]
+        if len(route) > 3:
+            yield [*route[:at], *route[at + 1 :]]

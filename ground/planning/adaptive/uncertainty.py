@@ -1,143 +1,159 @@
-"""The error that a map is expected to have, given where its flight goes.
+"""The error that a map is expected to have, given where its flight goes and when.
 
-The map is stood in for by kriging on the leading eigenvectors of its covariance. That is linear,
-so the error has a closed form: what it misses of the plumes that are expected, plus their gusts,
-plus the variance left for sources that nobody knows of. A leg adds to a few sums, so trying a
-change to a route costs the same however long the route is. Places are easting + i northing.
+This is the posterior that `ground.maps.plumes` would reach, linearised about the plumes that are
+expected. A plume swells and swings, and the map is its mean over the flight, so a good route
+comes back to each again and again. It also pays for every place where a new source would go unseen.
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.linalg import eigh, lapack
+from scipy.linalg import blas, lapack
 from shapely.geometry.base import BaseGeometry
 
-from ground.planning.adaptive.sources import plumes_of
-from ground.planning.routing.airspace import Places
-from ground.planning.routing.patterns import towards
-from plumegrid.arrays import Floats, Ints
+from ground.maps.plumes.learning import Sources
+from ground.maps.plumes.shape import (
+    SENSOR,
+    STRENGTH,
+    offsets_m,
+    own_of,
+    plumes_at,
+    slopes_at,
+    swells,
+)
+from ground.maps.plumes.stretches import carrying_m_s
+from plumegrid.arrays import Floats, Ints, Places
 
-_TARGETS_ACROSS = 26
-_NEW_SOURCES_ACROSS = 10
-_NODES_ACROSS = 64
-_MODES = 160
-
-# Tuned on simulated sites of this side. On other areas, lengths scale with the side.
-_TUNED_SIDE_M = 900.0
-_ALONG_WIND_M, _ACROSS_WIND_M = 140.0, 35.0
-_LEVEL_VARIANCE = 0.5
-_PRECISION_PER_M = 0.08
-_GUST_SHARE = 0.5
-"""Of a plume's strength, over 100 m of track."""
-_UNEXPECTED_VARIANCE = 0.2
-_NEW_PLUME_M, _NEW_PATCH_M = 31.5, 72.0
-"""A new source's width in a known wind, and without one."""
-_SEEN_AFTER_M = 4.5
-_UNSEEN_COST = 2.0
-
-
-class Track(NamedTuple):
-    """Flight, as metres beside each of some nodes of a fine grid. Negative takes it away again."""
-
-    nodes: Ints
-    length_m: Floats
-
-
-class Evidence(NamedTuple):
-    """What the map would be made from, as sums over a track."""
-
-    precision: Floats
-    signal: Floats
-    gusts: Floats
-    exposure: Floats
-    """To the plume of a new source, for each place where one might be."""
+_NODES_ACROSS, _TARGETS_ACROSS, _NEW_SOURCES_ACROSS = 72, 30, 10
+_STEP_S, _MOST_STEPS = 5.0, 400
+_LONGEST_TRAVEL_S = 250.0
+_QUICKEST_SWELL_S = 120.0
+_MOST_SWELLS = 100
+"""Of all plumes together. Quicker ones count as noise."""
+_MODES = 20
+_WIND_ERRORS_DEG = (-9, 9)
+_NOISE_TIMES = 3.0
+"""Undoing the sensor's lag amplifies its noise."""
+_SHAPE_ERROR = 0.03
+_FAINT = 0.25
+_SEEN_AFTER_WIDTHS = 0.25
+_UNSEEN_COST = 2.5
 
 
 class Uncertainty:
     def __init__(
-        self, area: BaseGeometry, wind_from_deg: float | None, plumes: Callable[[Places], Floats]
+        self, area: BaseGeometry, sources: Sources, wind: tuple[float, float], duration_s: float
     ) -> None:
-        """`plumes` gives a row for each place, and a column for each way that the day may go."""
         self.side_m = area.envelope.length / 4
-        self._size = self.side_m / _TUNED_SIDE_M
-        self.step_m = self.side_m / _NODES_ACROSS
-        grid = _lattice(area.envelope.buffer(self.step_m), self.step_m)
-        self._corner, self._shape = complex(grid[0, 0]), grid.shape
+        self._spacing_m = self.side_m / _NODES_ACROSS
+        grid = _lattice(area.envelope.buffer(self._spacing_m), self._spacing_m)
+        self._corner, self._shape, nodes = complex(grid[0, 0]), grid.shape, grid.ravel()
+        self.steps = min(math.ceil(duration_s / _STEP_S), _MOST_STEPS)
+        self._duration_s = duration_s
         targets = _within(area, self.side_m / _TARGETS_ACROSS)
-        upwind = None if wind_from_deg is None else towards(wind_from_deg)
-
-        first = max(len(targets) - _MODES, 0)
-        variance, modes = eigh(
-            self._covariance(targets, targets, upwind), subset_by_index=(first, len(targets) - 1)
-        )
-        scale = np.sqrt(np.maximum(variance, 1e-4))
-        features = self._covariance(grid.ravel(), targets, upwind) @ (modes / scale)
-        at_nodes, at_targets = np.split(plumes(np.append(grid, targets)), [grid.size])
-        self._features, self._plumes = features.astype(np.float32), at_nodes.astype(np.float32)
-        self._scale = scale.astype(np.float32)[:, None]
-        self._truth = (modes.T @ at_targets).astype(np.float32)
-        self._beyond_modes = float(np.sum(at_targets**2) - np.sum(self._truth**2))
-        self._precision_per_m = _PRECISION_PER_M / self._size
-        gusts = (_GUST_SHARE * _PRECISION_PER_M) ** 2 * 100 / self._size
-        self._gusts_per_m = gusts * np.sum(self._plumes**2, axis=1)
-        self._exposure_per_m = self._new_plumes(grid.ravel(), area, wind_from_deg)
-
-    def track(self, start: complex, end: complex) -> Track:
-        count = int(abs(end - start) / self.step_m / 1.5) + 1
-        first, step = (start - self._corner) / self.step_m, (end - start) / self.step_m / count
-        columns, rows = self._shape
-        nodes = [
-            round(place.real) * rows + round(place.imag)
-            for place in (first + (number + 0.5) * step for number in range(count))
-            if 0 <= place.real <= columns - 1 and 0 <= place.imag <= rows - 1
+        self._days = [
+            _Day(sources, nodes, targets, wind[0], wind[1] + error_deg, duration_s, self.steps)
+            for error_deg in _WIND_ERRORS_DEG
         ]
-        return Track(
-            np.array(nodes, int), np.full(len(nodes), abs(end - start) / count, np.float32)
+        expected = sources.belief.mean
+        self.targets = targets
+        self.plumes = plumes_at(expected, offsets_m(expected, targets, wind[1])).sum(axis=1)
+        """At the targets."""
+        self._exposure_per_m = _exposure_per_m(sources, area, nodes, wind[1])
+
+    def cost(self, track: Places, duration_s: float) -> float:
+        """The log of the map's squared error, plus a price for new sources that go unseen.
+
+        `track` is where the flight is at each of `steps` even times.
+        """
+        place = (track - self._corner) / self._spacing_m
+        column, row = np.rint(place.real).astype(int), np.rint(place.imag).astype(int)
+        inside = (column >= 0) & (column < self._shape[0]) & (row >= 0) & (row < self._shape[1])
+        steps, nodes = np.flatnonzero(inside), (column * self._shape[1] + row)[inside]
+        error = np.mean(
+            [day.error(steps, nodes, duration_s / self._duration_s) for day in self._days]
         )
+        exposure = np.abs(np.gradient(track))[inside].astype("f") @ self._exposure_per_m[nodes]
+        return math.log(error) + _UNSEEN_COST * float(np.exp(-exposure).mean())
 
-    def evidence(self, track: Track, before: Evidence | None = None) -> Evidence:
-        features = self._features[track.nodes]
-        weighted = features.T * (self._precision_per_m * track.length_m)
-        precision, signal, gusts, exposure = before or (np.eye(len(weighted), dtype="f"), 0, 0, 0)
-        return Evidence(
-            precision + weighted @ features,
-            signal + weighted @ self._plumes[track.nodes],
-            gusts + (features.T * (self._gusts_per_m[track.nodes] * track.length_m)) @ features,
-            exposure + track.length_m @ self._exposure_per_m[track.nodes],
+
+class _Day:
+    """The linear model in one wind. Each unknown is in its own prior deviations."""
+
+    def __init__(
+        self,
+        sources: Sources,
+        nodes: Places,
+        targets: Places,
+        speed_m_s: float,
+        from_deg: float,
+        duration_s: float,
+        steps: int,
+    ) -> None:
+        belief, unrest, step_s = sources.expected(), sources.unrest, duration_s / steps
+        speed_m_s, places = carrying_m_s(speed_m_s), np.append(nodes, targets)
+        air = slopes_at(belief.mean, places, from_deg, 1 / speed_m_s)
+        kept = np.delete(np.arange(len(belief.mean)), SENSOR)
+        steady = air.by_parameter[:, kept] @ np.linalg.cholesky(
+            belief.covariance[np.ix_(kept, kept)]
         )
+        varying = np.stack([unrest.strength * air.plumes, unrest.swing_rad * air.by_swing])
 
-    def cost(self, evidence: Evidence) -> float:
-        """The log of the map's error, plus a price for the share of new sources that go unseen."""
-        unseen = float(np.exp(-evidence.exposure).mean())
-        return math.log(self._error(evidence)) + _UNSEEN_COST * unseen
+        lead = math.ceil(_LONGEST_TRAVEL_S / step_s)
+        travel = offsets_m(belief.mean, places, from_deg).real / (speed_m_s * step_s)
+        self._left = lead - np.rint(np.clip(travel, 0, lead)).astype(int)
+        span_s = duration_s + _LONGEST_TRAVEL_S
+        count = min(math.ceil(2 * span_s / _QUICKEST_SWELL_S), _MOST_SWELLS // (len(sources) + 1))
+        waves = swells(step_s * np.arange(lead + steps), count + 1)
+        quick = np.sum(waves[:, -1] ** 2) * (np.sum(varying[0] ** 2, 1) + varying[1].sum(1) ** 2)
+        weight = ((_NOISE_TIMES * unrest.noise) ** 2 + quick) ** -0.5
 
-    def _error(self, evidence: Evidence) -> float:
-        """Squared, and summed over the area."""
-        root = lapack.strtri(lapack.spotrf(evidence.precision.T, lower=True)[0], lower=True)[0]
-        spread = root * self._scale.T
-        gain = spread.T @ root
-        missed = gain @ evidence.signal - self._truth
-        known = np.vdot(missed, missed) + np.vdot(gain @ evidence.gusts, gain) + self._beyond_modes
-        return float(known + _UNEXPECTED_VARIANCE * np.sum(spread**2))
+        sums = np.cumsum(np.pad(waves[:, :-1], ((1, 0), (0, 0))), axis=0)
+        means, there = (sums[steps:] - sums[: lead + 1]) / steps, slice(len(nodes), None)
+        level = 10 * unrest.noise * np.ones((len(places), 1))
+        steady = np.hstack([steady, level])
+        wanted = _rows(steady[there], varying[:, there], means[self._left[there]])
+        _, size, modes = np.linalg.svd(wanted / math.sqrt(len(targets)), full_matrices=False)
+        self._wanted = np.asfortranarray(modes[:_MODES].T * size[:_MODES], "f")
+        shape = _SHAPE_ERROR**2 * np.mean(air.plumes[there].sum(axis=1) ** 2)
+        self._floor = float(shape + unrest.noise**2 + np.sum(size[_MODES:] ** 2))
+        # Rounded, because sums of the tiniest floats are slow.
+        self._steady, self._varying = (
+            (x * weight[:, None]).round(5).astype("f") for x in (steady, varying)
+        )
+        self._waves = waves[:, :-1].astype("f")
 
-    def _new_plumes(self, nodes: Places, area: BaseGeometry, wind_from_deg: float | None) -> Floats:
-        sources = _within(area, self.side_m / _NEW_SOURCES_ACROSS)
-        width_m = self._size * (_NEW_PATCH_M if wind_from_deg is None else _NEW_PLUME_M)
-        # Cubed, since only a pass through its strong part shows a plume for what it is.
-        strong = plumes_of(nodes, sources, width_m, wind_from_deg) ** 3
-        return (strong.round(3) / (_SEEN_AFTER_M * self._size)).astype(np.float32)
+    def error(self, steps: Ints, nodes: Ints, share: float) -> float:
+        """The mean square, for a flight that takes this share of the time."""
+        met = self._waves.take(self._left[nodes] + steps[:, None], axis=0)
+        rows = _rows(self._steady[nodes], self._varying[:, nodes], met)
+        unit = np.eye(rows.shape[1], dtype="f").T
+        precision = blas.ssyrk(share, rows.T, 1.0, unit, lower=True, overwrite_c=True)
+        root = lapack.spotrf(precision, lower=True, overwrite_a=True, clean=False)[0]
+        spread = blas.strsm(1.0, root, self._wanted, lower=True)
+        return float(np.sum(spread**2)) + self._floor
 
-    def _covariance(self, places: Places, others: Places, upwind: complex | None) -> Floats:
-        """Rational quadratic as the map's is, and longer along the wind."""
-        along_m, across_m = _ALONG_WIND_M, _ACROSS_WIND_M
-        if upwind is None:
-            along_m = across_m = math.sqrt(along_m * across_m)
-        offset = (places[:, None] - others) / (self._size * (upwind or 1))
-        apart = (offset.real / along_m) ** 2 + (offset.imag / across_m) ** 2
-        return np.asarray(2 / (2 + apart) + _LEVEL_VARIANCE)
+
+def _exposure_per_m(sources: Sources, area: BaseGeometry, nodes: Places, from_deg: float) -> Floats:
+    """To the plume of a new source, with a column for each place where one might be.
+
+    Only a pass through its strong part shows where it comes from, and a known plume hides it.
+    """
+    known, search = sources.belief.mean, sources.search
+    new = search.usual_sources(known, _within(area, area.envelope.length / 4 / _NEW_SOURCES_ACROSS))
+    strong = np.maximum(plumes_at(new, offsets_m(new, nodes, from_deg)) - _FAINT, 0)
+    usual = np.exp(np.median(own_of(known)[:, STRENGTH]))
+    hidden = plumes_at(known, offsets_m(known, nodes, from_deg)).sum(axis=1, keepdims=True) / usual
+    return np.asarray(
+        strong / (1 + (hidden / _FAINT) ** 2) / (_SEEN_AFTER_WIDTHS * search.width_m), "f"
+    )
+
+
+def _rows(steady: Floats, varying: Floats, waves: Floats) -> Floats:
+    """How the air at some places depends on the parameters, the swells and the swing."""
+    strengths = (varying[0][..., None] * waves).reshape(len(waves), math.prod(waves.shape[1:]))
+    return np.hstack([steady, strengths, (varying[1][:, None] @ waves)[:, 0]])
 
 
 def _within(area: BaseGeometry, step_m: float) -> Places:

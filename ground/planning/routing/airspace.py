@@ -9,15 +9,13 @@ from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import shortest_path
 from shapely.geometry.base import BaseGeometry
 
 from ground.planning.shapes import parts_of
-from plumegrid.arrays import Floats, Ints, Mask
+from plumegrid.arrays import Floats, Ints, Mask, Places
 from plumegrid.errors import PlumegridError
-
-Places = NDArray[np.complex128]
 
 _CORNER_CUT_M = 2.0
 """ArduCopter passes about 1.5 m inside a corner."""

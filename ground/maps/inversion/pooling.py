@@ -1,0 +1,101 @@
+"""More readings than can be inverted leg by leg, such as a thousand flights as one survey.
+
+Each sensor's lag is fitted to its last flying and undone in all of it. The air is then averaged by
+place and period, and mapped as if fixed stations had measured it.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ground.maps.channel_map import Estimate, Lag
+from ground.maps.inversion.cells import invert
+from ground.maps.inversion.legs import Sensor, leg_length_m, without_glitches
+from ground.maps.survey import Survey, averaged, group_rows
+from plumegrid.arrays import Floats
+from plumegrid.readings import Instrument
+from plumegrid.site import Site
+
+MOST_READINGS = 120_000
+_MOST_A_SECOND = 2
+_LAG_READINGS, _MOST_FITTED_SENSORS = 2500, 8
+_MOST_POINTS, _MOST_PERIODS = 15_000, 8
+_SAMPLED = 300_000
+
+
+def by_seconds(survey: Survey, site: Site) -> Survey:
+    """Very many readings from a fast logger as their means, and others as they are."""
+    if len(survey) <= MOST_READINGS:
+        return survey
+    first = survey[:MOST_READINGS]
+    # A square wider than a leg keeps fixed stations apart, and seldom cuts a second in two.
+    side_m = 4 * leg_length_m(survey, site.cell_m)
+
+    def keys(part: Survey) -> list[Floats]:
+        return [part.time_s // 1, part.instrument.astype(float), *(part.position_m.T // side_m)]
+
+    is_fast = len(first) > _MOST_A_SECOND * len(averaged([first], keys))
+    return averaged(survey.in_pieces(), keys) if is_fast else survey
+
+
+def invert_pooled(survey: Survey, site: Site) -> Estimate:
+    lags = _lags(survey, site)
+    side_m, squares = _squares(survey, leg_length_m(survey, site.cell_m))
+    periods = min(_MOST_POINTS // squares, _MOST_PERIODS)
+    start_s, period_s = survey.time_s[0], np.ptp(survey.time_s) / periods + 1
+
+    def period(part: Survey) -> Floats:
+        return np.asarray((part.time_s - start_s) // period_s)
+
+    air = (own for part in survey.in_pieces() for own in _air(part, lags, side_m))
+    pooled = averaged(air, lambda part: [period(part), *(part.position_m.T // side_m)])
+    # With so few times, and one instrument, they are taken for fixed stations.
+    stations = replace(
+        pooled,
+        time_s=start_s + period_s * period(pooled),
+        instrument=np.zeros(len(pooled), int),
+        instruments=(Instrument(),),
+    )
+    fitted = tuple(dict.fromkeys(lags.values()))
+    return replace(invert(stations, site, None), lags=fitted, pooled_m=side_m)
+
+
+def _lags(survey: Survey, site: Site) -> dict[int, Lag]:
+    """By instrument, for those on a track. Beyond the busiest few, a lag is as it was stated."""
+    counts, lags = np.bincount(survey.instrument), dict[int, Lag]()
+    one_cell = Site(site.lat, site.lon, site.cell_m, site.cell_m)
+    for rank, index in enumerate(np.argsort(-counts)[: np.count_nonzero(counts)].tolist()):
+        sensor = Sensor.of(survey.instruments[index], survey.channel)
+        if rank < _MOST_FITTED_SENSORS:
+            last = survey[np.flatnonzero(survey.instrument == index)[-_LAG_READINGS:]]
+            if fitted := invert(last, one_cell, None).lags:
+                lags[index] = fitted[0]
+        elif sensor.t90_s:
+            lags[index] = Lag(sensor.name, sensor.t90_s, sensor.delay_s)
+    return lags
+
+
+def _squares(survey: Survey, side_m: float) -> tuple[float, int]:
+    """The side of squares that the readings fill few enough of, and how many they fill."""
+    position_m = survey.position_m[:: 1 + len(survey) // _SAMPLED]
+    while (squares := int(group_rows(*(position_m.T // side_m)).max()) + 1) > _MOST_POINTS:
+        side_m *= 1.05 * math.sqrt(squares / _MOST_POINTS)
+    return side_m, squares
+
+
+def _air(survey: Survey, lags: Mapping[int, Lag], leg_m: float) -> Iterator[Survey]:
+    """For each instrument, the air that it took in between readings, and where. Noisy, but fair."""
+    survey = without_glitches(survey, leg_m)
+    for index in np.unique(survey.instrument).tolist():
+        own = survey[survey.instrument == index]
+        if lag := lags.get(index):
+            own = averaged([own], lambda part: [part.time_s // 1])
+            step_s, tau_s = np.diff(own.time_s, prepend=-np.inf), lag.t90_s / math.log(10)
+            kept = np.exp(-step_s / tau_s)
+            taken_s = own.time_s - lag.delay_s - np.where(step_s < 2 * tau_s, step_s / 2, 0)
+            position_m = [np.interp(taken_s, own.time_s, axis_m) for axis_m in own.position_m.T]
+            value = (own.value - kept * np.roll(own.value, 1)) / (1 - kept)
+            own = replace(own, position_m=np.transpose(position_m), value=value)
+        yield own

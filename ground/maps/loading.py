@@ -1,0 +1,60 @@
+"""The survey that a user means, from station folders or files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ground.files.options import ReadOptions
+from ground.files.times import parse_time
+from ground.maps.grid import choose_site
+from ground.maps.plumes.history import History
+from ground.maps.selection import COMPANIONS, measured, survey_between
+from ground.sources import load
+from ground.station import Station
+from ground.store.thermal import THERMAL, with_whole_frames
+from plumegrid.readings import Readings
+from plumegrid.site import Site, parse_position
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What is left out is the station's, or else is chosen to suit the readings."""
+
+    channel: str
+    since: str | None = None
+    until: str | None = None
+    center: str | None = None
+    size_m: float | None = None
+    cell_m: float | None = None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    readings: Readings
+    site: Site
+    history: History | None
+    """A station's. Files have none."""
+    inputs: tuple[Path, ...]
+    passes_over_earlier: bool
+    """Whether a station's latest survey was taken by default, and it holds others."""
+
+
+def load_survey(paths: Sequence[Path], options: ReadOptions, wanted: Wanted) -> Loaded:
+    channel, center = wanted.channel, parse_position(wanted.center) if wanted.center else None
+    if wanted.size_m is not None and wanted.cell_m is not None:
+        Site(0, 0, wanted.size_m, wanted.cell_m)  # Refuses too large a grid before the wait.
+    since_s, until_s = (
+        parse_time(t, options.tz) if t else None for t in (wanted.since, wanted.until)
+    )
+    source = load(paths, options, only=(channel, *COMPANIONS))
+    stations = [Station.open(path) for path in paths if Station.exists(path)]
+    first_s = source.readings.time_s[measured(source.readings, channel)[1].argmax()]
+    readings = survey_between(source.readings, channel, since_s, until_s, bool(stations))
+    site = choose_site(
+        readings, source.site, center, wanted.size_m, wanted.cell_m, measured(readings, channel)[1]
+    )
+    history = History.before(readings, source.readings.between) if stations else None
+    passes_over = bool(stations and since_s is None and first_s < readings.time_s[0])
+    for station in stations if channel == THERMAL else ():
+        readings = with_whole_frames(readings, station, site)
+    return Loaded(readings, site, history, source.inputs, passes_over)

@@ -1,0 +1,71 @@
+"""A site's earlier flights, and the lasting sources that they show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ground.maps.plumes.learning import Sources, learn
+from ground.maps.selection import measured_wind, select
+from plumegrid.altitude import Band
+from plumegrid.errors import PlumegridError
+from plumegrid.hourly import HOUR_S
+from plumegrid.readings import Flag, Readings
+from plumegrid.site import Site
+
+_SPANS_S = (5 * HOUR_S, 24 * HOUR_S, 14 * 24 * HOUR_S)
+"""Read in turn, until one holds enough."""
+_ENOUGH_MINUTES = 240
+_BANDS_APART_M = 5.0
+
+
+@dataclass(frozen=True)
+class History:
+    """Keep one to map several surveys: it learns each channel's sources only once."""
+
+    readings: Readings
+    _learnt: dict[tuple[Site, str, Band], Sources | None] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def before(cls, survey: Readings, read: Callable[[float, float], Readings]) -> Self:
+        """`read` gives the site's readings between two times, as `Station.readings` does."""
+        start_s, simulated = np.nanmin(survey.time_s), survey.flagged(Flag.SIMULATED).any()
+
+        def within(span_s: float) -> Readings:
+            # A rehearsal and a real flight say nothing of each other.
+            earlier = read(start_s - span_s, start_s)
+            return earlier[earlier.flagged(Flag.SIMULATED) == simulated]
+
+        return cls.latest(within)
+
+    @classmethod
+    def latest(cls, within: Callable[[float], Readings]) -> Self:
+        """The last four hours of flying in two weeks. `within` reads so many seconds back."""
+        for span_s in _SPANS_S:
+            readings = within(span_s).valid()
+            minutes = np.unique(readings.time_s // 60)
+            if len(minutes) > _ENOUGH_MINUTES:
+                return cls(readings.between(60 * minutes[-_ENOUGH_MINUTES], None))
+        return cls(readings)
+
+    def sources(self, site: Site, channel: str, band: Band) -> Sources | None:
+        """None unless flights at this height, in known winds, show sources that explain them."""
+        band = Band(
+            *(_BANDS_APART_M * np.round(np.divide([band.low_m, band.high_m], _BANDS_APART_M)))
+        )
+        if (site, channel, band) not in self._learnt:
+            self._learnt[site, channel, band] = self._learn(site, channel, band)
+        return self._learnt[site, channel, band]
+
+    def _learn(self, site: Site, channel: str, band: Band) -> Sources | None:
+        if "wind_from" not in self.readings.channels:
+            return None
+        try:
+            survey = select(self.readings, site, channel, band).survey
+        except PlumegridError:  # They hold nothing of this channel here.
+            return None
+        with threadpool_limits(1):
+            return learn(survey, partial(measured_wind, self.readings))

@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ground.commands.maps import map_channel as map_command
+from ground.maps import History, map_channel
+from ground.maps.plumes.shape import own_of
+from ground.station import Station
+from plumegrid.altitude import Band
+from plumegrid.readings import Flag, Readings
+from plumegrid.site import Site
+from simulator.air import Air
+from simulator.survey import PAYLOAD, Route, fly, lawnmower
+
+SITE = Site(20.9808, 105.7874)
+START_S = 1.8e9
+WEST, EAST, CORNER = (
+    replace(source, easting_m=easting_m, northing_m=northing_m)
+    for source, (easting_m, northing_m) in zip(
+        Air.random(3, SITE, sources=3).sources, [(-200, 50), (150, -150), (330, 200)], strict=True
+    )
+)
+LINES = Route(lawnmower(SITE, 130, east_west=True))
+
+
+def air(sources, from_deg=170):
+    windy = Air.random(3, SITE, wind_speed_m_s=3, wind_from_deg=from_deg, veer_deg=0)
+    return replace(windy, sources=sources)
+
+
+def flown(sources, from_deg=170, start_s=START_S, route=LINES):
+    return fly(
+        air(sources, from_deg), SITE, route, start_s, {"no2": PAYLOAD["no2"]}, with_wind=True
+    )
+
+
+def truth(sources):
+    return air(sources).cell_mean("no2", START_S, START_S + LINES.duration_s)
+
+
+def plume_of(source):
+    excess = truth((source,)) - truth(())
+    return excess > excess.max() / 3
+
+
+def rms(errors):
+    return np.sqrt(np.mean(errors**2))
+
+
+@pytest.fixture(scope="module")
+def history():
+    route = Route(lawnmower(SITE, 90))
+    flights = [
+        flown((WEST, EAST), from_deg, START_S - 7200 * number, route)
+        for number, from_deg in enumerate([0, 60, 270], 1)
+    ]
+    return History(Readings.concatenate(flights).in_time_order())
+
+
+def test_earlier_flights_show_where_the_sources_are(history):
+    found = own_of(history.sources(SITE, "no2", Band.around(40)).belief.mean)[:, :2]
+    expected = [(each.easting_m, each.northing_m) for each in (WEST, EAST)]
+    np.testing.assert_allclose(found[np.argsort(found[:, 0])], expected, atol=15)
+
+
+def test_known_sources_halve_the_error_in_a_wind_that_was_never_flown_in(history):
+    readings, true = flown((WEST, EAST)), truth((WEST, EAST))
+    alone, helped = (map_channel(readings, SITE, "no2", history=each) for each in (None, history))
+    assert rms(helped.value - true) < rms(alone.value - true) / 2
+    assert np.mean(abs(helped.value - true) < 1.645 * helped.sd) > 0.8
+    assert (helped.plumes.lasting, helped.plumes.absent, helped.plumes.new) == (2, 0, 0)
+    assert not any(spot.is_new for spot in helped.hotspots)
+
+
+@pytest.mark.parametrize("running", [(EAST,), ()])
+def test_a_source_that_has_stopped_is_not_painted(history, running):
+    made = map_channel(flown(running), SITE, "no2", history=history)
+    assert abs(made.value - truth(running))[plume_of(WEST)].max() < 6
+    assert not any(plume_of(WEST)[SITE.cell_of(spot.lat, spot.lon)] for spot in made.hotspots)
+
+
+def test_a_new_source_is_mapped_and_called_new(history):
+    sources = WEST, EAST, CORNER
+    readings, plume = flown(sources), plume_of(CORNER)
+    alone, made = (map_channel(readings, SITE, "no2", history=each) for each in (None, history))
+    assert rms((made.value - truth(sources))[plume]) < rms((alone.value - truth(sources))[plume])
+    (new,) = (spot for spot in made.hotspots if spot.is_new)
+    assert plume[SITE.cell_of(new.lat, new.lon)]
+
+
+def test_air_that_is_not_plumes_is_mapped_as_if_there_were_no_history(history):
+    readings = flown(())
+    easting_m, northing_m = SITE.to_local(readings.lat, readings.lon)
+    rings = 60 + 30 * np.cos(np.hypot(easting_m, northing_m) / 70)
+    readings = replace(readings, values={**readings.values, "no2": rings})
+    alone, helped = (map_channel(readings, SITE, "no2", history=each) for each in (None, history))
+    assert helped.plumes is None
+    np.testing.assert_array_equal(helped.value, alone.value)
+
+
+def test_a_rehearsal_is_no_history_for_a_real_flight(history):
+    rehearsal = flown((WEST, EAST))
+    real = replace(rehearsal, flags=rehearsal.flags & ~np.uint16(Flag.SIMULATED))
+    assert len(History.before(rehearsal, history.readings.between).readings)
+    assert not len(History.before(real, history.readings.between).readings)
+
+
+def test_the_command_uses_a_stations_history_and_says_so(history, tmp_path, capsys):
+    station, out = Station.create(tmp_path / "site", SITE, simulated=True), tmp_path / "map.csv"
+    station.add_table(history.readings, "earlier")
+    station.add_table(flown((WEST, EAST)), "today")
+    errors = []
+    for no_history in (False, True):
+        map_command(station.folder, channel="no2", out=[out], no_history=no_history)
+        assert ("2 lasting sources" in capsys.readouterr().out) != no_history
+        errors.append(rms(pd.read_csv(out).value - truth((WEST, EAST))))
+    assert errors[0] < errors[1] / 2
