@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ground.flights.revisits import Revisits, revisits
 from plumegrid.arrays import Floats, Ints
 from plumegrid.readings import INVALID, Flag, Readings
 from plumegrid.site import OUTSIDE, Site
@@ -25,6 +26,7 @@ class ChannelRecord:
     """Those with a valid reading."""
     refly: list[int]
     """Cells that the drone crossed during a gap, and that have no valid reading."""
+    revisits: Revisits | None
 
 
 def completeness(readings: Readings, site: Site) -> list[ChannelRecord]:
@@ -56,6 +58,7 @@ def _record(
         round(float(np.diff(marks_s).max(initial=0)), 1),
         len(cells),
         np.setdiff1d(crossed[unseen], [OUTSIDE, *cells]).tolist(),
+        None if channel == "wind_from" else revisits(valid, channel, site),
     )
 
 
