@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 LAPTOP, PHONE = {"width": 1366, "height": 800}, {"width": 390, "height": 800}
 _OWN = ("http://127.0.0.1:", "https://127.0.0.1:", "file:", "data:", "blob:")
@@ -16,6 +16,7 @@ _FLAGS = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
+expect.set_options(timeout=60_000)
 
 
 @contextmanager

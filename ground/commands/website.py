@@ -5,17 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from cyclopts import Parameter
 
-from ground.flights import flights_numbered, latest_valid_survey
-from ground.station import Station
-from ground.web import website
-from ground.web.pages import Language
-from ground.web.report import ReportOptions, write_report
-from ground.web.website.publishing import PATIENCE_S, publish_if_following
-from ground.web.website.record import Record
-from plumegrid.aqi import Standard
+from ground.web.options import PATIENCE_S, Language, ReportOptions
+from plumegrid.defaults import Standard
 from plumegrid.errors import PlumegridError
 
 _DEFAULTS = ReportOptions()
@@ -61,6 +54,13 @@ def publish(
     tiles_credit
         The credit that the base map's owner asks for.
     """
+    import msgspec
+
+    from ground.station import Station
+    from ground.web import website
+    from ground.web.website.publishing import publish_if_following
+    from ground.web.website.record import Record
+
     station = Station.open(folder)
     if if_following:
         publish_if_following(station, retry_for, _say)
@@ -102,6 +102,10 @@ def report(
     """
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise PlumegridError(f"{out.name} should end in .html. For a PDF, print it from a browser.")
+    from ground.flights import flights_numbered, latest_valid_survey
+    from ground.station import Station
+    from ground.web.report import write_report
+
     station = Station.open(folder)
     flights = flights_numbered(station, flight) or latest_valid_survey(station)
     if not flights:

@@ -14,6 +14,7 @@ from ground.link.ingest import Ingest
 from ground.station import Station
 from ground.web.access import Guard, Login
 from ground.web.api import (
+    calibrations,
     downloads,
     flights,
     live,
@@ -32,7 +33,18 @@ from plumegrid.errors import PlumegridError
 
 _ROUTERS = [
     each.router
-    for each in (station, live, maps, flights, logbook, downloads, plans, models, website)
+    for each in (
+        station,
+        live,
+        maps,
+        flights,
+        logbook,
+        downloads,
+        plans,
+        models,
+        calibrations,
+        website,
+    )
 ]
 
 

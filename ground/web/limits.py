@@ -14,6 +14,7 @@ WAITING_TASKS = 100
 BODY_BYTES = 1_000_000
 UPLOAD_BYTES = {
     "/api/imports": 1_000_000_000,
+    "/api/calibrations": 1_000_000_000,
     "/api/plans": 25_000_000,
     "/api/plans/shapes": 25_000_000,
 }

@@ -8,15 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from typing import Literal
 
 import jinja2
 import msgspec
 
+from ground.web.options import Language
 from ground.web.scripts import bundle
 from plumegrid.channels import CHANNELS
 
-Language = Literal["en", "vi"]
 LANGUAGES: dict[Language, str] = {"en": "English", "vi": "Tiếng Việt"}
 STATIC = Path(__file__).with_name("static")
 
@@ -51,6 +50,7 @@ class Page:
     ) -> str:
         """The script gets `data`, and the template `context`."""
         words = catalogue(language)
+        encoded = msgspec.json.encode({"words": words, "page": data})
         template = _templates(language, zone).get_template(f"{self.name}.html")
         return template.render(
             t=_translator(words),
@@ -58,7 +58,7 @@ class Page:
             channels=CHANNELS,
             page=self,
             icon=data_address("image/svg+xml", (STATIC / "shared/icon.svg").read_bytes()),
-            data=json.loads(msgspec.json.encode({"words": words, "page": data})),
+            data=encoded.decode().replace("<", "\\u003c"),  # So no text can end its element.
             **context,
         )
 

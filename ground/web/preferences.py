@@ -8,7 +8,7 @@ import msgspec
 
 from ground.files.output import replacing
 from ground.web.live.alarms import Rule
-from plumegrid.aqi import Standard
+from plumegrid.defaults import Standard
 from plumegrid.settings import read_settings
 
 _FILE = "console.toml"

@@ -1,13 +1,11 @@
 """What every route works with."""
 
 import asyncio
-import shutil
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
 from typing import Annotated
 
 import msgspec
-from fastapi import Depends, HTTPException, Query, Request, Response, UploadFile
+from fastapi import Depends, HTTPException, Query, Request, Response
 from pydantic import Field
 
 from ground.link.ingest import Ingest
@@ -84,14 +82,3 @@ def json_response(content: object) -> Response:
     """Faster than FastAPI's encoder, and gives null for NaN. Bytes are JSON already."""
     body = content if isinstance(content, bytes) else msgspec.json.encode(content)
     return Response(body, media_type="application/json")
-
-
-def keep_upload(upload: UploadFile, folder: Path) -> Path:
-    """Under its own name, which tells its format, but never in a folder of its choosing."""
-    name = PureWindowsPath(upload.filename or "").name[-60:]
-    name = "".join(each if each.isalnum() or each in " .-" else "_" for each in name)
-    folder.mkdir()
-    path = folder / (name.strip(". ") or "upload")
-    with path.open("wb") as file:
-        shutil.copyfileobj(upload.file, file)
-    return path

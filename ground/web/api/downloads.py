@@ -1,6 +1,7 @@
 """Files made from chosen flights."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
@@ -9,12 +10,13 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
-from ground.files.times import format_time
+from ground.files.times import format_time, parse_zone
+from ground.maps.outputs import write_map
 from ground.web.api.console import Console, Current, FlightIds
 from ground.web.api.maps import Finite, band_at
 from ground.web.background import tasks
-from ground.web.pages import Language
-from ground.web.report import ReportOptions
+from ground.web.background.tasks import MapRequest, Selection
+from ground.web.options import Language, ReportOptions
 from plumegrid.channels import channel_named
 
 router = APIRouter(prefix="/downloads", tags=["downloads"], default_response_class=FileResponse)
@@ -23,19 +25,25 @@ router = APIRouter(prefix="/downloads", tags=["downloads"], default_response_cla
 @router.get("/readings.csv")
 async def readings(console: Current, flights: FlightIds) -> FileResponse:
     """The readings table, flagged readings included."""
-    return await _download(console, flights, "readings.csv", tasks.readings_file)
+    return await _download(
+        console, flights, "readings.csv", partial(console.desk.slow.run, tasks.readings_file)
+    )
 
 
 @router.get("/notes.csv")
 async def notes(console: Current, flights: FlightIds) -> FileResponse:
     """The notes taken during and around the flights."""
-    return await _download(console, flights, "notes.csv", tasks.notes_file)
+    return await _download(
+        console, flights, "notes.csv", partial(console.desk.slow.run, tasks.notes_file)
+    )
 
 
 @router.get("/tracks.kml")
 async def tracks(console: Current, flights: FlightIds) -> FileResponse:
     """The tracks and notes, for Google Earth or a GIS."""
-    return await _download(console, flights, "tracks.kml", tasks.tracks_file)
+    return await _download(
+        console, flights, "tracks.kml", partial(console.desk.slow.run, tasks.tracks_file)
+    )
 
 
 @router.get("/map.{suffix}")
@@ -48,7 +56,14 @@ async def map_file(
 ) -> FileResponse:
     """The estimated map, as `plumegrid map` writes it."""
     name = f"{channel_named(channel).name}.{suffix}"
-    return await _download(console, flights, name, tasks.map_file, channel, band_at(alt_m))
+    request = MapRequest(channel, "estimated", console.preferences.standard, band_at(alt_m))
+
+    async def write(selection: Selection, path: Path) -> None:
+        await console.desk.slow.run(
+            write_map, await console.desk.channel_map(selection, request), path
+        )
+
+    return await _download(console, flights, name, write)
 
 
 @router.get("/report.html")
@@ -60,19 +75,25 @@ async def report(
     purpose: Annotated[str, Query(max_length=2000)] = "",
 ) -> FileResponse:
     """The report, as `plumegrid report` writes it."""
+    parse_zone(tz)  # A wrong one is refused before any map is made.
     standard = console.preferences.standard
     options = ReportOptions(language=language, standard=standard, tz=tz, purpose=purpose)
-    return await _download(console, flights, "report.html", tasks.report_file, options)
+    return await _download(
+        console, flights, "report.html", partial(console.desk.write_report, options=options)
+    )
 
 
 async def _download(
-    console: Console, flights: list[int], name: str, task: Callable[..., None], *arguments: object
+    console: Console,
+    flights: list[int],
+    name: str,
+    write: Callable[[Selection, Path], Awaitable[None]],
 ) -> FileResponse:
     selection = console.select(flights)
     start = format_time(min(console.flight(each).start_s for each in flights)).replace(":", "")
     scratch = TemporaryDirectory(prefix="plumegrid-download-", ignore_cleanup_errors=True)
     path = Path(scratch.name) / name
-    await console.desk.slow.run(task, selection, path, *arguments)
+    await write(selection, path)
     return FileResponse(
         path, filename=f"{start}-{name}", background=BackgroundTask(scratch.cleanup)
     )

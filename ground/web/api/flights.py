@@ -1,22 +1,20 @@
 """Stored flights, and files into the station."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Query, Response, UploadFile
 
 from ground.flights.account import Account
 from ground.store.flights import Flight
 from ground.store.surveys import surveys
-from ground.web.api.console import Current, Id, json_response, keep_upload
+from ground.web.api.console import Current, Id, json_response
+from ground.web.api.uploads import Lines, Option, Uploads, as_options
 from ground.web.background import tasks
 from ground.web.background.jobs import Job
 from ground.web.views.trace import Trace
 
 router = APIRouter(tags=["flights"])
-Option = Annotated[str, Form(max_length=200, pattern=r"^[^\x00]*$")]
 
 
 @dataclass(frozen=True)
@@ -62,28 +60,21 @@ def import_files(
     date_order: Option = "",
     decimal: Option = "",
     clock_offset: Option = "",
-    columns: Annotated[str, Form(max_length=5000, pattern=r"^[^\x00]*$")] = "",
+    columns: Lines = "",
 ) -> Job:
     """Starts `plumegrid import` with these options. `columns` has one `--column` a line."""
-    scratch = TemporaryDirectory(prefix="plumegrid-import-", ignore_cleanup_errors=True)
-
-    def kept(upload: UploadFile, folder: str) -> Path:
-        return keep_upload(upload, Path(scratch.name, folder)).relative_to(scratch.name)
-
-    options = {
-        "track": track and track.filename and kept(track, "track"),
-        "places": places and places.filename and kept(places, "places"),
-        "tz": tz,
-        "position": position,
-        "date": date,
-        "date-order": date_order,
-        "decimal": decimal,
-        "clock-offset": clock_offset,
-    }
-    arguments = [
-        *(f"--{name}={value}" for name, value in options.items() if value),
-        *(f"--column={line.strip()}" for line in columns.splitlines() if line.strip()),
-        console.station.folder.resolve(),
-        *(kept(each, str(number)) for number, each in enumerate(files, 1)),
-    ]
-    return console.jobs.start("import", arguments, scratch)
+    uploads = Uploads()
+    options = as_options(
+        track=uploads.keep(track, "track"),
+        places=uploads.keep(places, "places"),
+        tz=tz,
+        position=position,
+        date=date,
+        date_order=date_order,
+        decimal=decimal,
+        clock_offset=clock_offset,
+        column=columns,
+    )
+    tables = filter(None, (uploads.keep(each, str(n)) for n, each in enumerate(files, 1)))
+    arguments = [*options, console.station.folder.resolve(), *tables]
+    return console.jobs.start("import", arguments, uploads.scratch)

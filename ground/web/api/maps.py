@@ -53,7 +53,13 @@ def onboard_forecast(
     if not wanted:
         return json_response(MapAnswer(None, "No drone has sent this prediction yet."))
     rehearsal = station.simulated or any(each.simulated for each in station.flights.latest(1))
-    layers = [onboard_layer(each, ("simulated",) * rehearsal) for each in wanted]
+    fitted = {each.calibration.channel for each in station.calibrations.ledger().in_force}
+    layers = [
+        onboard_layer(
+            each, ("simulated",) * rehearsal + ("uncalibrated",) * (each.channel not in fitted)
+        )
+        for each in wanted
+    ]
     try:
         layer = index_layer(layers, console.preferences.standard) if channel == AQI else layers[0]
     except PlumegridError as error:

@@ -4,7 +4,8 @@ from fastapi import APIRouter, BackgroundTasks, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
 from ground.web.api.console import Current
-from ground.web.pages import Language, Page
+from ground.web.options import Language
+from ground.web.pages import Page
 from ground.web.website.record import home_page
 
 router = APIRouter(include_in_schema=False)

@@ -1,12 +1,12 @@
 """Planning survey missions."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from fastapi import APIRouter, Response, UploadFile
 
-from ground.web.api.console import Current, json_response, keep_upload
+from ground.web.api.console import Current, json_response
+from ground.web.api.uploads import Uploads
 from ground.web.background import tasks
 from ground.web.views.plans import PlanRequest, PlanView, shapes_in
 
@@ -22,5 +22,7 @@ async def plan(console: Current, request: PlanRequest) -> Response:
 @router.post("/shapes")
 async def shapes(console: Current, file: UploadFile) -> dict[str, Any]:
     """What a GeoJSON, KML or KMZ file holds, as a GeoJSON geometry collection."""
-    with TemporaryDirectory() as scratch:
-        return await console.desk.slow.run(shapes_in, keep_upload(file, Path(scratch) / "shapes"))
+    uploads = Uploads()
+    with uploads.scratch as scratch:
+        path = Path(scratch, uploads.keep(file, "shapes") or "")
+        return await console.desk.slow.run(shapes_in, path)

@@ -18,19 +18,27 @@ class Website:
     to: str
     """The host that it is sent to, if any."""
     follow: bool
+    title: str
 
 
 @router.get("")
 def website(console: Current) -> Website:
     """Whether it is published, where to, and whether it follows each flight."""
     record = Record.load(console.station)
-    return Website(home_page(console.station).exists(), record.to, record.follow)
+    return Website(
+        home_page(console.station).exists(), record.to, record.follow, record.appearance.title
+    )
 
 
 @router.put("", status_code=202)
-def publish(console: Current, follow: Annotated[bool, Body(embed=True)] = False) -> Job:
+def publish(
+    console: Current,
+    follow: Annotated[bool, Body()] = False,
+    title: Annotated[str | None, Body(max_length=200, pattern=r"^[^\x00]*$")] = None,
+) -> Job:
     """Starts `plumegrid publish`, to the host last used. Follow it at `/api/jobs/publish`."""
     options = ["--follow" if follow else "--no-follow", f"--to={Record.load(console.station).to}"]
+    options += [] if title is None else [f"--title={title}"]
     return console.jobs.start("publish", [console.station.folder.resolve(), *options])
 
 

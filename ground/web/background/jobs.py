@@ -12,7 +12,7 @@ from typing import Literal
 from ground.web.background.priority import give_way
 from plumegrid.errors import PlumegridError
 
-JobName = Literal["import", "retrain", "publish"]
+JobName = Literal["import", "retrain", "calibrate", "publish"]
 _KEPT_LINES = 300
 
 
@@ -43,7 +43,7 @@ class Jobs:
         """It runs in `scratch`, which is removed when it ends."""
         with self._lock:
             if self.get(name).state == "running":
-                raise PlumegridError(f"The last {name} is still running. Wait for it, or stop it.")
+                raise PlumegridError(f"`{name}` is still running. Wait for it, or stop it.")
             child = self._children[name] = subprocess.Popen(
                 [sys.executable, "-P", "-m", "plumegrid", name, *map(str, arguments)],
                 cwd=scratch.name if scratch else None,

@@ -1,31 +1,38 @@
 """What the console's workers do. Each opens the station itself, and gives back finished bytes."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from ground.files import write_table
+from ground.files.writer import write_table
 from ground.flights import readings_of
 from ground.flights.account import account_of, notes_on
 from ground.flights.exports import write_notes, write_tracks
-from ground.maps import map_channel
-from ground.maps.outputs import write_map
+from ground.maps import ChannelMap, map_channel
 from ground.models.hindsight import hindsight
 from ground.station import Station
 from ground.store.flights import Flight
 from ground.store.thermal import THERMAL, with_whole_frames
-from ground.web.report import ReportOptions, write_report
-from ground.web.views.layers import Kind, Layer, concentration_bands, index_layer, survey_layer
+from ground.web.options import ReportOptions
+from ground.web.report import write_report
+from ground.web.views.layers import (
+    Kind,
+    Layer,
+    concentration_bands,
+    index_layer,
+    map_layer,
+    require_valid,
+    survey_layer,
+)
 from ground.web.views.plans import PlanRequest, plan_view
 from ground.web.views.summary import summarise
 from ground.web.views.trace import trace_of
 from plumegrid.altitude import Band
-from plumegrid.aqi import Standard
-from plumegrid.channels import POLLUTANTS
+from plumegrid.defaults import Standard
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Readings
 
@@ -43,7 +50,8 @@ class Selection:
 
     @property
     def flights(self) -> list[Flight]:
-        return [flight for each in self.flight_ids if (flight := self.station.flights.get(each))]
+        found = filter(None, map(self.station.flights.get, self.flight_ids))
+        return sorted(found, key=lambda each: (each.start_s, each.id))
 
     def readings(self, channel: str = "") -> Readings:
         """For the ground's temperature, thermal frames serve better than their means."""
@@ -69,6 +77,12 @@ class MapAnswer:
     """Whether a part of it lacks the last seconds of readings. Asking again catches up."""
 
 
+class Estimate(NamedTuple):
+    made: ChannelMap | PlumegridError
+    answer: bytes
+    """As `layer` gives it."""
+
+
 def layer(
     selection: Selection,
     channel: str,
@@ -86,19 +100,29 @@ def layer(
     return msgspec.json.encode(MapAnswer(made))
 
 
-def index_parts(selection: Selection, request: MapRequest) -> list[MapRequest]:
-    """The map of each pollutant, first that of the one which sets the site's index."""
+def estimate(selection: Selection, request: MapRequest) -> Estimate:
+    channel, site = request.channel, selection.station.site
+    readings = selection.readings(channel).between(None, request.until_s)
+    try:
+        made = map_channel(require_valid(readings), site, channel, band=request.band)
+    except PlumegridError as error:
+        return Estimate(error, msgspec.json.encode(MapAnswer(None, str(error))))
+    return Estimate(made, msgspec.json.encode(MapAnswer(map_layer(made, readings))))
+
+
+def parts(selection: Selection, request: MapRequest, among: Collection[str]) -> list[MapRequest]:
+    """The map of each concentration at one height, first that which sets the site's index."""
     readings, site = selection.readings().between(None, request.until_s), selection.station.site
-    bands = concentration_bands(readings, site, POLLUTANTS, request.band)
+    bands = concentration_bands(readings, site, among, request.band)
     summary = summarise(readings, site, request.standard)
     leading = summary and summary.grade and summary.grade.leading
     names = sorted(bands, key=lambda name: name != leading)
     return [request._replace(channel=name, band=bands[name]) for name in names]
 
 
-def index(parts: Sequence[bytes], standard: Standard, behind: bool) -> bytes:
+def index(encoded: Sequence[bytes], standard: Standard, behind: bool) -> bytes:
     """From each pollutant's answer of `layer`. Without one of them it could be too low."""
-    answers = [msgspec.json.decode(each, type=MapAnswer) for each in parts]
+    answers = [msgspec.json.decode(each, type=MapAnswer) for each in encoded]
     if missing := [each for each in answers if not each.layer]:
         return msgspec.json.encode(missing[0])
     try:
@@ -138,13 +162,11 @@ def tracks_file(selection: Selection, path: Path) -> None:
     write_tracks(tracks, notes_on(selection.station, selection.flights), path)
 
 
-def map_file(selection: Selection, path: Path, channel: str, band: Band | None) -> None:
-    site = selection.station.site
-    write_map(map_channel(selection.readings(channel), site, channel, band=band), path)
-
-
-def report_file(selection: Selection, path: Path, options: ReportOptions) -> None:
-    write_report(selection.station, selection.flights, options, path)
+def report_file(
+    selection: Selection, path: Path, options: ReportOptions, maps: Sequence[ChannelMap] | None
+) -> None:
+    is_unedited = selection.station.edits == selection.edits
+    write_report(selection.station, selection.flights, options, path, maps if is_unedited else None)
 
 
 def _alone(selection: Selection, flight: Flight) -> Selection:

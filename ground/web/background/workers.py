@@ -5,6 +5,7 @@ import importlib
 import math
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -16,7 +17,7 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from multiprocessing.context import BaseContext
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ground.web import limits
 from ground.web.background.priority import give_way
@@ -31,8 +32,10 @@ _KEPT_ANSWERS = 500
 
 
 @dataclass
-class Answer:
-    body: bytes = b""
+class Answer(Generic[_Result]):
+    result: _Result
+    """None until the first has been made."""
+    size: int = 0
     revision: float = -math.inf
     started_s: float = -math.inf
     """On the monotonic clock."""
@@ -56,7 +59,7 @@ class Workers:
     def __init__(self, processes: int) -> None:
         self.processes = processes
         self._pool: ProcessPoolExecutor | None = None
-        self._answers: OrderedDict[Hashable, Answer] = OrderedDict()
+        self._answers: OrderedDict[Hashable, Answer[Any]] = OrderedDict()
         self._waiting = 0
         self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
 
@@ -89,39 +92,40 @@ class Workers:
             self._waiting -= 1
 
     async def shared(
-        self, revision: Callable[[], int], task: Callable[..., bytes], *arguments: Hashable
-    ) -> bytes:
+        self, revision: Callable[[], int], task: Callable[..., _Result], *arguments: Hashable
+    ) -> _Result:
         """An answer that is at least as new as `revision()` is now."""
         wanted, answer = revision(), self.kept(task, *arguments)
         async with answer.lock:
             if answer.revision < wanted:
                 await asyncio.sleep(max(0, answer.started_s + _REST_S - time.monotonic()))
                 started_s, current = time.monotonic(), revision()
-                answer.body = await self.run(task, *arguments)
+                answer.result = await self.run(task, *arguments)
+                answer.size = len(pickle.dumps(answer.result))
                 answer.started_s, answer.revision = started_s, current
                 self._forget_oldest()
-        return answer.body
+        return answer.result
 
-    def kept(self, task: Callable[..., bytes], *arguments: Hashable) -> Answer:
-        """The last answer of `shared`, however old. It is empty before the first."""
-        answer = self._answers.setdefault((task, arguments), Answer())
+    def kept(self, task: Callable[..., _Result], *arguments: Hashable) -> Answer[_Result]:
+        """The last answer of `shared`, however old."""
+        answer = self._answers.setdefault((task, arguments), Answer(None))
         self._answers.move_to_end((task, arguments))
         if len(self._answers) > _KEPT_ANSWERS:
             self._answers.popitem(last=False)
         return answer
 
-    async def in_turns(self, requests: Iterable[Callable[[], Awaitable[object]]]) -> None:
+    async def in_turns(self, requests: Iterable[Callable[[], Awaitable[_Result]]]) -> list[_Result]:
         """No more at once than there are workers, so that another viewer's map gets in between."""
         turns = asyncio.Semaphore(self.processes)
 
-        async def in_turn(request: Callable[[], Awaitable[object]]) -> None:
+        async def in_turn(request: Callable[[], Awaitable[_Result]]) -> _Result:
             async with turns:
-                await request()
+                return await request()
 
-        await asyncio.gather(*map(in_turn, requests))
+        return await asyncio.gather(*map(in_turn, requests))
 
     def _forget_oldest(self) -> None:
-        while sum(len(each.body) for each in self._answers.values()) > _KEPT_BYTES:
+        while sum(each.size for each in self._answers.values()) > _KEPT_BYTES:
             self._answers.popitem(last=False)
 
 

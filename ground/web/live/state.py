@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from ground.link.fleet import Drone
 from ground.store.flights import Flight
 from ground.web.live.alarms import Alarm
+from plumegrid.channels import PARTICLES
 from plumegrid.link.messages import Status
-from plumegrid.readings import INVALID, Flag
+from plumegrid.readings import INVALID, RAW_SUFFIX, Flag
+from plumegrid.records import Reading
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Value:
     flags: list[str]
     valid: bool
     """Whether a map would use it."""
+    raw: float | None
+    """What the sensor gave, if the value is calibrated."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,9 @@ def drone_state(drone: Drone, status: Status) -> DroneState:
             round(drone.age_s(reading.clock_ms), 2),
             reading.time_ms and reading.time_ms / 1e3,
             reading.sensor,
-            flag_names(reading.flags),
+            _flag_names(reading, channel),
             not reading.flags & INVALID,
+            reading.values.get(channel + RAW_SUFFIX),
         )
         for channel, reading in drone.latest.items()
     }
@@ -92,7 +97,15 @@ def drone_state(drone: Drone, status: Status) -> DroneState:
     )
 
 
-def flag_names(flags: int) -> list[str]:
+def _flag_names(reading: Reading, channel: str) -> list[str]:
+    """A reading's flags cover all its channels, and some do not hold for each."""
+    flags = reading.flags
+    if channel + RAW_SUFFIX in reading.values:
+        flags &= ~Flag.UNCALIBRATED.value
+    else:
+        flags &= ~Flag.OUTSIDE_CALIBRATION.value
+    if channel not in PARTICLES:
+        flags &= ~Flag.HUMID.value
     return [name.lower() for name, flag in Flag.__members__.items() if flags & flag.value]
 
 

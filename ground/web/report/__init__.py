@@ -1,5 +1,5 @@
 """The report on a survey: one HTML file, the same every time for the same inputs."""
 
-from ground.web.report.writing import ReportOptions, write_report
+from ground.web.report.writing import write_report
 
-__all__ = ["ReportOptions", "write_report"]
+__all__ = ["write_report"]

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ground.maps import ChannelMap
-from plumegrid.readings import Flag, Instrument, Readings
+from ground.maps.selection import labels_of
+from ground.station import Station
+from ground.web.views.labels import calibration_label
+from plumegrid.readings import Instrument, Readings
 
 _WEATHER = ("temperature", "humidity", "pressure", "wind_speed", "surface_temperature")
 
@@ -26,7 +29,9 @@ class SensorChannel:
     period_s: float | None
     fitted_t90_s: float | None
     """The response time that the map found."""
-    uncalibrated: bool
+    labels: tuple[str, ...]
+    calibrations: list[str]
+    """The ids of those that were applied."""
 
 
 def weather(readings: Readings) -> Iterator[Spread]:
@@ -36,11 +41,14 @@ def weather(readings: Readings) -> Iterator[Spread]:
         yield Spread(channel, *(float(f(values)) for f in (np.nanmin, np.nanmean, np.nanmax)))
 
 
-def sensors(readings: Readings, maps: Sequence[ChannelMap]) -> Iterator[SensorChannel]:
+def sensors(
+    readings: Readings, maps: Sequence[ChannelMap], station: Station
+) -> Iterator[SensorChannel]:
     fitted = {(lag.sensor, each.channel): lag.t90_s for each in maps for lag in each.lags}
     for index, instrument in enumerate(readings.instruments):
         own = readings[readings.instrument == index]
         name = f"{instrument.drone} {instrument.name}".strip()
+        used = station.calibrations.used_by(own)
         for channel in own.channels:
             rows = own[np.isfinite(own.values[channel])]
             yield SensorChannel(
@@ -48,5 +56,6 @@ def sensors(readings: Readings, maps: Sequence[ChannelMap]) -> Iterator[SensorCh
                 channel,
                 float(np.median(np.diff(rows.time_s))) if len(rows) > 1 else None,
                 fitted.get((name, channel), fitted.get(("", channel))),
-                bool(rows.flagged(Flag.UNCALIBRATED).any()),
+                (*calibration_label(rows, channel), *labels_of(rows, channel, readings)),
+                [each.calibration.id for each in used if each.calibration.channel == channel],
             )

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from ground.files import write_table
 from ground.files.output import replacing
 from ground.files.times import parse_zone
+from ground.files.writer import write_table
 from ground.flights import readings_of
 from ground.flights.account import account_of, exclusions_in, notes_on
 from ground.maps import ChannelMap
@@ -20,29 +20,19 @@ from ground.maps.outputs import write_map
 from ground.maps.selection import measured_wind
 from ground.station import Station
 from ground.store.flights import Flight
-from ground.web.pages import Language, Page, data_address
+from ground.web.options import ReportOptions
+from ground.web.pages import Page, data_address
 from ground.web.report import facts
 from ground.web.views.layers import concentration_maps, map_layer, with_index
 from ground.web.views.setup import setup_of
 from ground.web.views.summary import summarise
 from ground.web.views.trace import trace_of
-from plumegrid.aqi import Standard
+from plumegrid import progress
+from plumegrid.calibration.record import Entry
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Readings
 
 _SOFTWARE = ("plumegrid", "numpy", "scipy")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReportOptions:
-    purpose: str = ""
-    """Why the survey was flown, who flew it, and the state of the plant."""
-    language: Language = "en"
-    """English or Vietnamese."""
-    standard: Standard = "vn"
-    """Of the air quality index."""
-    tz: str = "UTC"
-    """The zone to give times in, such as Asia/Ho_Chi_Minh or UTC+7."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +45,18 @@ class Attachment:
 
 
 def write_report(
-    station: Station, flights: Sequence[Flight], options: ReportOptions, path: Path
+    station: Station,
+    flights: Sequence[Flight],
+    options: ReportOptions,
+    path: Path,
+    maps: Sequence[ChannelMap] | None = None,
 ) -> None:
-    """Maps these flights as one survey."""
+    """Maps these flights as one survey, unless `maps` has their `concentration_maps`."""
     zone = parse_zone(options.tz)
     flights = sorted(set(flights), key=lambda each: (each.start_s, each.id))
     if len({each.simulated for each in flights}) > 1:
         raise PlumegridError("Simulated and real flights cannot share a report.")
+    progress.say("Reading the flights")
     own = [readings_of(station, [each]) for each in flights]
     readings = Readings.concatenate(own).in_time_order()
     summary = summarise(readings, station.site, options.standard)
@@ -69,10 +64,12 @@ def write_report(
         raise PlumegridError(
             "There is nothing to report: no flight chosen has a valid reading on the site."
         )
-    maps = concentration_maps(readings, station.site)
-    layers = with_index([map_layer(each) for each in maps], options.standard)
+    maps = maps or concentration_maps(readings, station.site)
+    layers = with_index([map_layer(each, readings) for each in maps], options.standard)
     setup = setup_of(station, options.standard)
     exclusions = exclusions_in(station, flights)
+    calibrations = station.calibrations.used_by(readings)
+    progress.say("Writing the report")
     tracks = [replace(trace_of(each, station.site), series={}) for each in own]
     page = Page("report").render(
         options.language,
@@ -86,21 +83,27 @@ def write_report(
         accounts=[account_of(station, *each) for each in zip(flights, own, strict=True)],
         wind=measured_wind(readings, summary.start_s, summary.end_s),
         weather=list(facts.weather(readings)),
-        sensors=list(facts.sensors(readings, maps)),
+        sensors=list(facts.sensors(readings, maps, station)),
+        calibrations=calibrations,
         exclusions=exclusions,
         notes=notes_on(station, flights),
-        attachments=list(_attachments(readings, maps)),
+        attachments=list(_attachments(readings, maps, calibrations)),
         settings_sha256=_sha256(msgspec.json.encode([station.site, exclusions, options])),
         software={name: version(name) for name in _SOFTWARE},
     )
-    with replacing(path, station.folder.glob("st*.*")) as draft:
+    with replacing(path, station.files) as draft:
         draft.write_bytes(page.encode())
 
 
-def _attachments(readings: Readings, maps: Sequence[ChannelMap]) -> Iterator[Attachment]:
+def _attachments(
+    readings: Readings, maps: Sequence[ChannelMap], calibrations: Sequence[Entry]
+) -> Iterator[Attachment]:
     with TemporaryDirectory() as scratch:
         files = [Path(scratch) / "readings.csv"]
         write_table(readings, files[0])
+        for entry in calibrations:
+            files.append(Path(scratch) / f"calibration-{entry.calibration.id}.json")
+            files[-1].write_bytes(msgspec.json.encode(entry.calibration))
         for made in maps:
             for suffix in ("csv", "geojson", "tif"):
                 files.append(Path(scratch) / f"{made.channel}.{suffix}")

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from ground.maps import ChannelMap, Hotspot, Method, Wind, map_channel
-from plumegrid import aqi
+from ground.web.views.labels import calibration_label, joined_labels
+from plumegrid import aqi, progress
 from plumegrid.altitude import Band, busiest_band
 from plumegrid.arrays import Floats
 from plumegrid.channels import CHANNELS, POLLUTANTS
@@ -34,7 +35,7 @@ class Layer:
     start_s: float
     end_s: float
     labels: tuple[str, ...] = ()
-    """Any of `simulated`, `uncalibrated` and `humid`."""
+    """Any of `simulated`, `calibrated`, `uncalibrated`, `outside_calibration` and `humid`."""
     extras: dict[str, list[float | None]] = field(default_factory=dict)
     """Per cell, where they exist: `sd`, `samples`, `known`, and the 90% band `low` and `high`."""
     leading: list[str] | None = None
@@ -55,13 +56,18 @@ def survey_layer(
     band: Band | None = None,
 ) -> Layer:
     """Cell means, or the inversion."""
-    if not len(readings.valid()):
-        raise PlumegridError("There is no valid reading to map.")
+    require_valid(readings)
     method: Method = "mean" if kind == "measured" else "inversion"
     if channel != AQI:
-        return map_layer(map_channel(readings, site, channel, method, band=band))
+        return map_layer(map_channel(readings, site, channel, method, band=band), readings)
     maps = concentration_maps(readings, site, POLLUTANTS, method, band)
-    return index_layer([map_layer(each) for each in maps], standard)
+    return index_layer([map_layer(each, readings) for each in maps], standard)
+
+
+def require_valid(readings: Readings) -> Readings:
+    if not len(readings.valid()):
+        raise PlumegridError("There is no valid reading to map.")
+    return readings
 
 
 def concentration_maps(
@@ -72,8 +78,11 @@ def concentration_maps(
     band: Band | None = None,
 ) -> list[ChannelMap]:
     """Of each channel that has valid readings on the site, all at the same height."""
-    bands = concentration_bands(readings, site, among, band)
-    return [map_channel(readings, site, name, method, band=each) for name, each in bands.items()]
+    maps = []
+    for name, own_band in concentration_bands(readings, site, among, band).items():
+        progress.say(f"Mapping {name}")
+        maps.append(map_channel(readings, site, name, method, band=own_band))
+    return maps
 
 
 def concentration_bands(
@@ -99,14 +108,17 @@ def with_index(layers: Sequence[Layer], standard: aqi.Standard) -> list[Layer]:
         return list(layers)
 
 
-def map_layer(made: ChannelMap) -> Layer:
+def map_layer(made: ChannelMap, readings: Readings) -> Layer:
+    """`readings` are those that the map was made from."""
+    valid = readings.valid()
+    calibrated = calibration_label(valid[made.band.holds(valid.alt_m)], made.channel)
     layer = Layer(
         "measured",
         made.channel,
         listed(made.value),
         made.start_s,
         made.end_s,
-        made.labels,
+        (*calibrated, *made.labels),
         {"samples": made.samples.tolist()},
         heights_m=(made.band.low_m, made.band.high_m),
         wind=made.wind,
@@ -157,7 +169,7 @@ def index_layer(layers: Sequence[Layer], standard: aqi.Standard) -> Layer:
         channel=AQI,
         value=listed(index.value),
         end_s=min(each.end_s for each in layers),
-        labels=tuple(dict.fromkeys(label for each in layers for label in each.labels)),
+        labels=joined_labels(each.labels for each in layers),
         extras=extras,
         leading=index.pollutant.tolist(),
         background=None,

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ground.maps.selection import labels_of
+from ground.web.views.labels import calibration_label, joined_labels
 from plumegrid import aqi
 from plumegrid.altitude import busiest_band
 from plumegrid.channels import CHANNELS
@@ -25,9 +27,17 @@ class Grade:
 class Summary:
     start_s: float
     end_s: float
+    cells: int
+    """Those with a valid reading."""
     means: dict[str, float]
     grade: Grade | None
     simulated: bool
+    labels: dict[str, tuple[str, ...]]
+    """Of each mean, as a layer has them."""
+
+    @property
+    def all_labels(self) -> tuple[str, ...]:
+        return joined_labels(self.labels.values())
 
 
 def grade_of(means: Mapping[str, float], standard: aqi.Standard) -> Grade | None:
@@ -43,13 +53,16 @@ def summarise(readings: Readings, site: Site, standard: aqi.Standard) -> Summary
     valid = valid[busiest_band(valid.alt_m).holds(valid.alt_m)]
     if not len(valid):
         return None
-    cell, means = site.cell_of(valid.lat, valid.lon), {}
+    cell, means, labels = site.cell_of(valid.lat, valid.lon), {}, {}
     for name in (each for each in valid.channels if CHANNELS[each].is_concentration):
         rows = np.isfinite(valid.values[name])
         _, group, counts = np.unique(cell[rows], return_inverse=True, return_counts=True)
         means[name] = max(
             0.0, float(np.mean(np.bincount(group, valid.values[name][rows]) / counts))
         )
+        labels[name] = *calibration_label(valid, name), *labels_of(valid[rows], name, readings)
     span_s = float(valid.time_s[0]), float(valid.time_s[-1])
     simulated = bool(valid.flagged(Flag.SIMULATED).any())
-    return Summary(*span_s, means, grade_of(means, standard), simulated)
+    return Summary(
+        *span_s, len(np.unique(cell)), means, grade_of(means, standard), simulated, labels
+    )

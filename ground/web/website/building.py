@@ -90,5 +90,7 @@ def _write_history(history: list[Summary], path: Path) -> None:
     columns["indicative_aqi"] = np.array(
         [each.grade and each.grade.index for each in history], float
     )
-    columns["flags"] = ["", "simulated"], np.array([each.simulated for each in history], np.int8)
+    # The column takes only flags, which speak against a value.
+    flags = [" ".join(x for x in each.all_labels if x != "calibrated") for each in history]
+    columns["flags"] = flags, np.arange(len(history))
     write_csv(np.array([round(each.start_s) for each in history], float), columns, path)

@@ -16,8 +16,9 @@ from ground.store.surveys import surveys
 from ground.web.views.layers import Layer, concentration_maps, forecast_layer, map_layer, with_index
 from ground.web.views.summary import Grade, Summary, grade_of, summarise
 from ground.web.website.record import public_flights
-from plumegrid.aqi import Standard
+from plumegrid import progress
 from plumegrid.channels import POLLUTANTS
+from plumegrid.defaults import Standard
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S
 from plumegrid.model.forecaster import HORIZONS_H, MEMORY_H, Forecast, Forecaster
@@ -55,18 +56,27 @@ def gather(station: Station, standard: Standard) -> Content:
     if not (latest := next(found, None)):
         return Content()
     flights, readings, summary = latest
-    earlier = (each for _, _, each in itertools.islice(found, _HISTORY_SURVEYS - 1))
+    earlier = [each for _, _, each in itertools.islice(found, _HISTORY_SURVEYS - 1)]
     maps = concentration_maps(readings, station.site)
-    layers = {0: with_index([replace(map_layer(each), hotspots=()) for each in maps], standard)}
+    layers = {
+        0: with_index([replace(map_layer(each, readings), hotspots=()) for each in maps], standard)
+    }
     content = Content([summary, *earlier], maps, layers, _worst(maps, standard))
+    progress.say("Forecasting")
     try:
         forecast = _forecast(station, flights)
     except PlumegridError as error:
         return replace(content, no_forecast=str(error))
-    labels = ("simulated",) * summary.simulated
+    # A forecast is of what the sensors would read, so it is as uncalibrated as they are.
+    labels = {
+        name: tuple(each for each in own if each in ("simulated", "uncalibrated"))
+        for name, own in summary.labels.items()
+    }
+    unflown = ("simulated",) * summary.simulated
     for horizon_h in HORIZONS_H[1:]:
         predicted = [
-            forecast_layer(forecast, each, horizon_h, labels) for each in forecast.channels
+            forecast_layer(forecast, each, horizon_h, labels.get(each, unflown))
+            for each in forecast.channels
         ]
         layers[horizon_h] = with_index(predicted, standard)
         content.outlook.extend(_outlook(forecast, horizon_h, standard))
@@ -76,7 +86,8 @@ def gather(station: Station, standard: Standard) -> Content:
 def _summarised(
     station: Station, standard: Standard
 ) -> Iterator[tuple[list[Flight], Readings, Summary]]:
-    for flights in surveys(public_flights(station)):
+    for number, flights in enumerate(surveys(public_flights(station)), 1):
+        progress.say(f"Reading survey {number}")
         readings = readings_of(station, flights)
         if summary := summarise(readings, station.site, standard):
             yield flights, readings, summary

@@ -9,14 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ground.station import Station
+from ground.web.options import PATIENCE_S
 from ground.web.website.building import build, remove
 from ground.web.website.content import gather
 from ground.web.website.hosts import Outage, host_at
 from ground.web.website.record import DOWNLOADS, PAGES, Appearance, Record, home_page, stamp_of
+from plumegrid import progress
 from plumegrid.errors import PlumegridError
 
 Say = Callable[[str], None]
-PATIENCE_S = 120.0
 _LONGEST_WAIT_S = 30
 
 
@@ -48,6 +49,7 @@ def withdraw(station: Station, patience_s: float = PATIENCE_S, say: Say = lambda
         remove(home_page(station).parent)
         failures = {}
         for address in record.hosts:
+            progress.say(f"Removing it from {address}")
             try:
                 _retrying(partial(_clear, address), patience_s, say)
                 say(f"Removed from {address}.")
@@ -72,11 +74,13 @@ def _publish(
         say("No landed flight has valid readings on the site, so the website has no map yet.")
     if content.no_forecast:
         say(f"The website has no forecast. {content.no_forecast}")
+    progress.say("Writing the pages and downloads")
     build(station, content, appearance)
     record = Record.update(station, appearance=appearance)
     following = {} if follow is None else {"follow": follow}
     if to:
         to = _absolute(to)
+        progress.say(f"Sending to {to}")
         try:
             _retrying(partial(_send, station, to), patience_s, say)
         except Outage:  # A station that follows flights will go on trying.

@@ -9,8 +9,9 @@ import msgspec
 from ground.station import Station
 from ground.store.flights import Flight
 from ground.store.state_file import StateFile
-from ground.web.pages import LANGUAGES, Language
-from plumegrid.aqi import Standard
+from ground.web.options import Language
+from ground.web.pages import LANGUAGES
+from plumegrid.defaults import Standard
 
 PAGES = ("index.html", *(f"{language}.html" for language in LANGUAGES))
 DOWNLOADS = "plumegrid-data"

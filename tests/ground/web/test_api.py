@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from firmware_interface.missions import plan_file
-from ground.files import write_table
+from ground.files.writer import write_table
 from ground.flights import readings_of
 from ground.models.registry import Registry
 from ground.station import Station

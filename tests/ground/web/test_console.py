@@ -4,6 +4,7 @@ import re
 import sys
 import zipfile
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -15,7 +16,6 @@ from tests.flights import send_forecast
 from tests.loop import Radio
 
 HOSTILE = '<img src=x onerror="alert(1)"> Khói'
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +29,18 @@ def demo(tmp_path_factory):
         yield process
 
 
+@pytest.fixture
+def grounded(demo):
+    """The demo's station, while its simulator and drone stand still and leave the cores free."""
+    simulator = psutil.Process(demo.pid)
+    paused = [simulator, *(each for each in simulator.children() if "serve" not in each.cmdline())]
+    for each in paused:
+        each.suspend()
+    yield demo
+    for each in paused:
+        each.resume()
+
+
 def shows(page, what):
     page.locator(f"[data-shows='{what}']").first.wait_for()
 
@@ -38,6 +50,8 @@ def test_the_live_page_follows_the_drone_and_one_key_drops_a_note(demo, open_pag
     expect(page.locator(".drone .state")).to_contain_text("Flying")
     expect(page.locator(".thermal")).to_contain_text("°C")
     shows(page, "measured pm25 value")
+    assert page.locator(".value .name").all_inner_texts()[:3] == ["PM1", "PM2.5", "PM10"]
+    expect(page.locator(".calibration")).to_contain_text("uncalibrated")
     page.locator("[data-channel=no2]").click()
     for layer in ("estimated no2 value", "estimated no2 sd", "forecast no2 value"):
         page.keyboard.press("l")
@@ -55,42 +69,6 @@ def test_the_live_page_follows_the_drone_and_one_key_drops_a_note(demo, open_pag
     expect(page.locator(".entries li").first).to_contain_text(HOSTILE)
     notes = page.request.get(f"{demo.url}api/notes").json()
     assert [(each["drone"], round(each["lat"])) for each in notes] == [("demo", 21)] * 2
-
-
-def test_a_flight_is_replayed_compared_and_cut(demo, open_page):
-    page = open_page(f"{demo.url}#flights/3")
-    shows(page, "estimated pm25 value")
-    page.keyboard.press("l")
-    shows(page, "estimated pm25 sd")
-    with page.expect_response(re.compile("until_s")):
-        page.get_by_role("slider").fill("300")
-    page.get_by_label("Heights and 3D").check()
-    page.locator(".space canvas").first.press("ArrowLeft")
-    page.get_by_label("Compare", exact=True).check()
-    shows(page, "estimated pm25 difference")
-    page.get_by_label("Map", exact=True).check()
-    chart = page.locator(".chart canvas")
-    chart.drag_to(chart, source_position={"x": 300, "y": 40}, target_position={"x": 380, "y": 40})
-    page.get_by_label("Reason").fill(HOSTILE)
-    page.keyboard.press("Enter")
-    expect(page.locator(".entries")).to_contain_text(HOSTILE)
-    expect(page.get_by_text("Red squares")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Readings (CSV)").click()
-    assert "excluded" in download.value.path().read_text()
-    page.get_by_role("button", name="Undo").click()
-    expect(page.get_by_text("Red squares")).to_be_hidden()
-
-
-def test_the_models_page_scores_past_forecasts_and_keeps_its_setting(demo, open_page):
-    send_forecast(demo.station, demo.station.flights.get(3).start_s - 3600, 1, (40, 35, 45))
-    page = open_page(f"{demo.url}#models")
-    expect(page.locator(".hindsight")).to_contain_text("Forecast by: digest")
-    expect(page.locator(".hindsight tbody")).to_contain_text("+1 h")
-    for follow in (True, False):
-        with page.expect_response(lambda response: response.request.method == "PUT"):
-            page.get_by_label("Retrain after new flights").click()
-        assert page.request.get(f"{demo.url}api/models/retraining").json() == {"follow": follow}
 
 
 def test_an_alarm_shows_and_sounds_until_it_is_silenced(demo, open_page):
@@ -128,8 +106,61 @@ def test_when_the_link_fades_nothing_looks_live_and_it_comes_back_by_itself(demo
         page.close()
 
 
-def test_a_mission_is_drawn_planned_and_downloaded(demo, open_page):
-    page = open_page(f"{demo.url}#plan")
+def test_every_page_fits_a_phone_in_vietnamese(demo, open_page):
+    page = open_page(demo.url, viewport=PHONE, locale="vi-VN")
+    headings = {
+        "Trực tiếp": "Ảnh nhiệt",
+        "Chuyến bay": "Độ đầy đủ",
+        "Kế hoạch": "Lập các lượt bay",
+        "Mô hình": "Dự báo quán tính",
+        "Công bố": "Tải báo cáo",
+        "Hiệu chuẩn": "Chưa có hiệu chuẩn nào",
+    }
+    for link, words in headings.items():
+        page.get_by_role("link", name=link).click()
+        page.get_by_text(words).first.wait_for()
+        assert not overflows(page), link
+
+
+def test_a_flight_is_replayed_compared_and_cut(grounded, open_page):
+    page = open_page(f"{grounded.url}#flights/3")
+    shows(page, "estimated pm25 value")
+    expect(page.locator(".hotspots li").first).to_contain_text("µg/m³")
+    page.keyboard.press("l")
+    shows(page, "estimated pm25 sd")
+    with page.expect_response(re.compile("until_s")):
+        page.get_by_role("slider").fill("300")
+    page.get_by_label("Heights and 3D").check()
+    page.locator(".space canvas").first.press("ArrowLeft")
+    page.get_by_label("Compare", exact=True).check()
+    shows(page, "estimated pm25 difference")
+    page.get_by_label("Map", exact=True).check()
+    chart = page.locator(".chart canvas")
+    chart.drag_to(chart, source_position={"x": 300, "y": 40}, target_position={"x": 380, "y": 40})
+    page.get_by_label("Reason").fill(HOSTILE)
+    page.keyboard.press("Enter")
+    expect(page.locator(".entries")).to_contain_text(HOSTILE)
+    expect(page.get_by_text("Red squares")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Readings (CSV)").click()
+    assert "excluded" in download.value.path().read_text()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("Red squares")).to_be_hidden()
+
+
+def test_the_models_page_scores_past_forecasts_and_keeps_its_setting(grounded, open_page):
+    send_forecast(grounded.station, grounded.station.flights.get(3).start_s - 3600, 1, (40, 35, 45))
+    page = open_page(f"{grounded.url}#models")
+    expect(page.locator(".hindsight")).to_contain_text("Forecast by: digest")
+    expect(page.locator(".hindsight tbody")).to_contain_text("+1 h")
+    for follow in (True, False):
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.get_by_label("Retrain after new flights").click()
+        assert page.request.get(f"{grounded.url}api/models/retraining").json() == {"follow": follow}
+
+
+def test_a_mission_is_drawn_planned_and_downloaded(grounded, open_page):
+    page = open_page(f"{grounded.url}#plan")
     canvas = page.get_by_label("Map of the site")
     shapes = {
         "Home": [(250, 550)],
@@ -151,18 +182,3 @@ def test_a_mission_is_drawn_planned_and_downloaded(demo, open_page):
     assert "sortie-01.waypoints" in zipfile.ZipFile(download.value.path()).namelist()
     page.get_by_label("Speed, m/s").fill("5")
     expect(page.get_by_text("Download all")).to_be_hidden()
-
-
-def test_every_page_fits_a_phone_in_vietnamese(demo, open_page):
-    page = open_page(demo.url, viewport=PHONE, locale="vi-VN")
-    headings = {
-        "Trực tiếp": "Ảnh nhiệt",
-        "Chuyến bay": "Độ đầy đủ",
-        "Kế hoạch": "Lập các lượt bay",
-        "Mô hình": "Dự báo quán tính",
-        "Công bố": "Tải báo cáo",
-    }
-    for link, words in headings.items():
-        page.get_by_role("link", name=link).click()
-        page.get_by_text(words).first.wait_for()
-        assert not overflows(page), link

@@ -15,6 +15,7 @@ def test_every_sentence_is_in_vietnamese_with_the_same_blanks():
         *re.findall(r'\bt\(\s*"([^"]+)"', text),
         *(name.lower().replace("_", " ") for name in Flag.__members__),
         *(each.english for bands in CATEGORIES.values() for each in bands),
+        "calibrated",
         *(each.label for each in CHANNELS.values() if not each.is_concentration),
     }
     assert sentences - vietnamese.keys() == set()

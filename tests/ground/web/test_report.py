@@ -6,10 +6,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from ground.files import write_table
+from ground.commands import website as commands
+from ground.files.writer import write_table
 from ground.flights import latest_survey, readings_of
 from ground.store.logbook import Exclusion, Note
-from ground.web.report import ReportOptions, write_report
+from ground.web.options import ReportOptions
+from ground.web.report import write_report
+from plumegrid.errors import PlumegridError
 from tests.flights import START_S
 
 HOSTILE = '</script><img src=x onerror="alert(1)"> {{ 7 * 7 }}'
@@ -49,6 +52,14 @@ def test_another_run_gives_the_same_bytes_and_another_input_does_not(report, flo
     assert not set(hashes[0][:2]) & set(hashes[1][:2])
 
 
+def test_the_console_gives_the_same_bytes_from_the_maps_that_it_keeps(report, flown, console_of):
+    with console_of(flown) as console:
+        query = {"flight": 2, "purpose": HOSTILE, "tz": OPTIONS.tz}
+        assert (
+            console.get("/api/downloads/report.html", params=query).content == report.read_bytes()
+        )
+
+
 def test_it_carries_the_readings_whose_hash_it_states(report, flown, tmp_path):
     write_table(readings_of(flown, latest_survey(flown)), tmp_path / "readings.csv")
     table = (tmp_path / "readings.csv").read_bytes()
@@ -58,7 +69,8 @@ def test_it_carries_the_readings_whose_hash_it_states(report, flown, tmp_path):
     assert stated == hashlib.sha256(table).hexdigest()
 
 
-def test_with_nothing_to_report_it_says_so_and_keeps_the_old_file(station, plumegrid, tmp_path):
+def test_with_nothing_to_report_it_says_so_and_keeps_the_old_file(station, tmp_path):
     (out := tmp_path / "report.html").write_text("last week's")
-    assert "no flight" in plumegrid("report", station.folder, "--out", out, fails=True).stderr
+    with pytest.raises(PlumegridError, match="no flight"):
+        commands.report(station.folder, out=out)
     assert out.read_text() == "last week's"

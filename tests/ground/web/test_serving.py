@@ -2,9 +2,11 @@
 
 import io
 import math
+import re
 import sqlite3
 import ssl
 from contextlib import closing
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -19,6 +21,7 @@ from ground.web.scripts import bundle
 from plumegrid.errors import PlumegridError
 from plumegrid.site import Site
 from simulator.loop import StationProcess, wait_for
+from tests.flights import as_records, deliver, log_flight
 
 SITE, ZOOM = Site(20.9808, 105.7874), 16
 COLUMN = int((SITE.lon / 360 + 0.5) * 2**ZOOM)
@@ -91,6 +94,38 @@ def test_a_browser_logs_in_to_helpful_empty_pages_and_a_tile_lies_where_it_shoul
             [{"lat": site.lat, "lon": site.lon}, *local_m],
         )
         assert found == pytest.approx(site.to_geographic(*local_m), abs=1e-7)
+
+
+def test_a_calibration_is_made_applied_and_withdrawn_and_a_late_backlog_shows_by_itself(
+    server, open_page, colocation, real_flight
+):
+    log_flight(server.station, real_flight, "kestrel")
+    page = open_page(server.secure_url, ignore_https_errors=True)
+    page.get_by_label("Password").fill(server.password)
+    page.keyboard.press("Enter")
+    expect(page.locator(".legend .tag")).to_have_text("uncalibrated")
+    page.get_by_role("link", name="Calibration").click()
+    page.get_by_label("The sensor's file").set_input_files(colocation[0])
+    page.get_by_label("The reference monitor's file").set_input_files(colocation[1])
+    page.get_by_role("button", name="Calibrate").click()
+    before, after = (page.locator("[data-calibration] tbody tr").nth(row) for row in (0, 1))
+    expect(before).to_contain_text(re.compile(r"2\.0\d ✗"))
+    expect(after).to_contain_text(re.compile(r"^[^✗]*(✓[^✗]*){4}$"))
+    assert not server.station.calibrations.all()
+    page.get_by_label("The sensor that it is for").fill("kestrel/pms")
+    page.get_by_role("button", name="Apply").click()
+    page.locator("[data-calibration=applied]").wait_for()
+    page.get_by_role("link", name="Live").click()
+    expect(page.locator(".legend .tag")).to_have_text("calibrated")
+    page.go_back()
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Withdraw calibration").click()
+    page.locator("[data-calibration=withdrawn]").wait_for()
+    page.get_by_role("link", name="Flights").click()
+    page.get_by_text("Readings received: 120.").wait_for()
+    backlog = as_records(replace(real_flight, time_s=real_flight.time_s + 120), SITE)[1:]
+    deliver(server.station, backlog, "kestrel", first=122)
+    page.get_by_text("Readings received: 240.").wait_for()
 
 
 def test_pages_may_load_pictures_from_the_tile_host_alone(console_of, station):

@@ -177,4 +177,5 @@ def test_a_running_station_publishes_after_each_flight_until_it_is_withdrawn(
         assert console.get("/public/").content == home.read_bytes()
         website.withdraw(station)
         publish_if_following(station, 0, print)
-        assert console.get("/api/website").json() == {"published": False, "to": "", "follow": False}
+        state = {"published": False, "to": "", "follow": False, "title": ""}
+        assert console.get("/api/website").json() == state

@@ -8,6 +8,7 @@ import { flightsPage } from "./flights/page.js";
 import { alarmBanner } from "./live/alarms.js";
 import { dropNote } from "./live/notes.js";
 import { livePage } from "./live/page.js";
+import { calibrationPage } from "./pages/calibration.js";
 import { modelsPage } from "./pages/models.js";
 import { publishPage } from "./pages/publish.js";
 import { openSettings } from "./pages/settings.js";
@@ -28,6 +29,7 @@ const pages = {
   plan: [t("Plan"), planPage],
   models: [t("Models"), modelsPage],
   publish: [t("Publish"), publishPage],
+  calibration: [t("Calibration"), calibrationPage],
 };
 const links = Object.entries(pages).map(([name, [title]]) => el("a", { href: `#${name}` }, title));
 const content = el("main");

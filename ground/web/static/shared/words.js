@@ -50,6 +50,11 @@ export function channelName(setup, channel) {
   return channel === "aqi" ? t("AQI (indicative)") : t(setup.channels[channel].label);
 }
 
+/** Of a flag or label, such as `warm_up`. */
+export function flagName(flag) {
+  return t(flag.replaceAll("_", " "));
+}
+
 export function unitOf(setup, channel) {
   return setup.channels[channel]?.unit ?? "";
 }

@@ -53,7 +53,9 @@ function difference(a, b) {
     known: combined(a.extras.known, b.extras.known, Math.min),
     sd: combined(a.extras.sd, b.extras.sd, Math.hypot),
   };
-  const labels = [...new Set([...a.labels, ...b.labels])];
+  const labels = [...new Set([...a.labels, ...b.labels])].filter(
+    (each) => each !== "calibrated" || (a.labels.includes(each) && b.labels.includes(each)),
+  );
   return {
     kind: a.kind,
     channel: a.channel,

@@ -4,7 +4,7 @@ import { ALERT } from "../../shared/colours.js";
 import { el } from "../../shared/dom.js";
 import { cellCentre } from "../../shared/map/plane.js";
 import { stroke } from "../../shared/surface.js";
-import { channelName, duration, number, t } from "../../shared/words.js";
+import { channelName, duration, flagName, number, t } from "../../shared/words.js";
 import { table } from "../parts/forms.js";
 
 export function completeness(setup, { received, missing, channels: all }) {
@@ -15,8 +15,9 @@ export function completeness(setup, { received, missing, channels: all }) {
     `${number(each.valid)} / ${number(each.readings)}`,
     duration(each.longest_gap_s),
     `${number((100 * each.cells) / setup.site.side ** 2, 0)}%`,
+    revisited(each.revisits),
     Object.entries(each.flagged)
-      .map(([flag, count]) => `${t(flag.replaceAll("_", " "))} ${count}`)
+      .map(([flag, count]) => `${flagName(flag)} ${count}`)
       .join(", ") || "–",
   ];
   const headings = [
@@ -25,6 +26,7 @@ export function completeness(setup, { received, missing, channels: all }) {
     t("Valid"),
     t("Longest gap"),
     t("Cells"),
+    t("Change on return"),
     t("Left out"),
   ];
   const lost = t(
@@ -40,7 +42,15 @@ export function completeness(setup, { received, missing, channels: all }) {
       missing === 0 && t("None is missing between them."),
     ),
     missing > 0 && el("p.error", {}, lost),
-    table(headings, channels.map(row), [1, 2, 3, 4]),
+    table(headings, channels.map(row), [1, 2, 3, 4, 5]),
+    channels.some((each) => each.revisits) &&
+      el(
+        "p.muted.small",
+        {},
+        t(
+          "Change on return is the last pass less the first, over the cells flown twice (their count). Far from zero, the sensor or the background drifted.",
+        ),
+      ),
     channels.some((each) => each.refly.length) &&
       el(
         "p.muted",
@@ -50,6 +60,12 @@ export function completeness(setup, { received, missing, channels: all }) {
         ),
       ),
   ];
+}
+
+function revisited(found) {
+  if (!found) return "–";
+  const sign = found.change < 0 ? "−" : "+";
+  return `${sign}${number(Math.abs(found.change))} ± ${number(found.scatter)} (${found.cells})`;
 }
 
 export function drawRefly(context, view, site, record) {

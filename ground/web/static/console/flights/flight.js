@@ -13,6 +13,7 @@ import { Comparison } from "./comparison.js";
 import { completeness, drawRefly } from "./completeness.js";
 import { downloads } from "./downloads.js";
 import { exclusionList, openExclusion } from "./exclusions.js";
+import { hotspotList } from "./hotspots.js";
 import { Replay } from "./replay.js";
 import { Space } from "./space.js";
 
@@ -37,13 +38,15 @@ export class FlightView {
     Object.assign(this, {
       stage: el("section.card.stack", {}, el("p.muted", {}, t("Loading…"))),
       cards: el(".cards"),
+      hotspots: el(".stack.hotspots"),
     });
+    this.mapped = el(".mapped", {}, this.map.node, this.hotspots);
     this.map.awaitLayer();
     this.nodes = [this.stage, this.cards];
     // The map takes longest, so it is asked for first. The station keeps it for `#draw`.
     if (!chosen.together) surveyLayer(chosen.view, this.query).catch(() => {});
-    onNotes(() => this.#load(), signal);
-    this.#load().catch(({ message }) => fill(this.stage, el("p.error", {}, message)));
+    onNotes(() => this.load(), signal);
+    this.load().catch(({ message }) => fill(this.stage, el("p.error", {}, message)));
   }
 
   /** What its maps and downloads are of. */
@@ -55,7 +58,7 @@ export class FlightView {
     };
   }
 
-  async #load() {
+  async load() {
     const [path, flight] = [`flights/${this.id}`, this.id];
     const loads = [
       get(path),
@@ -66,7 +69,7 @@ export class FlightView {
     [this.account, this.trace, this.exclusions, this.#notes] = await Promise.all(loads);
     const { flights, surveys } = await this.listing;
     this.survey = surveys.find((each) => each.includes(this.id)) ?? [this.id];
-    const reload = () => this.#load();
+    const reload = () => this.load();
     const exclude = (sinceS, untilS) => openExclusion(this.account, sinceS, untilS, reload);
     const onTime = () => {
       this.map.redraw();
@@ -147,7 +150,7 @@ export class FlightView {
         segments(t("View"), modes, chosen.mode, (mode) => choose({ mode })),
       ),
       el(".row.toolbar", {}, channelPicker, this.mapTools),
-      this.map.node,
+      this.mapped,
       this.space.node,
       this.comparison.node,
       this.replay.node,
@@ -156,9 +159,9 @@ export class FlightView {
 
   async #draw() {
     const { mode, channel, view } = chosen;
-    const { map, space, comparison, replay } = this;
-    for (const [name, { node }] of Object.entries({ map, space, compare: comparison }))
-      node.hidden = mode !== name;
+    const { space, comparison, replay } = this;
+    const nodes = { map: this.mapped, space: space.node, compare: comparison.node };
+    for (const [name, node] of Object.entries(nodes)) node.hidden = mode !== name;
     for (const tool of this.mapTools) tool.hidden = mode === "space";
     replay.node.hidden = mode === "compare";
     const { series } = this.trace;
@@ -168,7 +171,12 @@ export class FlightView {
     replay.show(title, series[plotted], this.exclusions);
     if (mode === "space") space.show(this.trace, plotted, replay.untilS);
     else if (mode === "compare") await comparison.show(view, this.query);
-    else map.setLayer(...(await surveyLayer(view, { ...this.query, until_s: replay.untilS })));
+    else this.#show(...(await surveyLayer(view, { ...this.query, until_s: replay.untilS })));
+  }
+
+  #show(layer, options) {
+    this.map.setLayer(layer, options);
+    fill(this.hotspots, hotspotList(this.setup, layer));
   }
 
   #drawFlight(context, view) {

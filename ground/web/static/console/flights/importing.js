@@ -3,7 +3,7 @@
 import { el, menu } from "../../shared/dom.js";
 import { t } from "../../shared/words.js";
 import { send } from "../api.js";
-import { field, form, openDialog } from "../parts/forms.js";
+import { field, filled, form, openDialog } from "../parts/forms.js";
 import { jobPanel } from "../parts/job.js";
 
 export function openImport(onEnd) {
@@ -43,12 +43,7 @@ export function openImport(onEnd) {
       field("--places", input("places", { type: "file" })),
     ),
   );
-  const start = (node) => {
-    const body = new FormData();
-    for (const [name, value] of new FormData(node))
-      if (value && value.name !== "") body.append(name, value);
-    return job.start(send("POST", "imports", body));
-  };
+  const start = (node) => job.start(send("POST", "imports", filled(node)));
   openDialog(
     t("Import files"),
     form(

@@ -9,6 +9,8 @@ import { FlightView } from "./flight.js";
 import { openImport } from "./importing.js";
 
 const [PAGE, MOST] = [100, 10000];
+const SETTLE_MS = 3000;
+const revisions = ({ survey }) => survey.map((each) => each.revision);
 
 export function flightsPage({ setup }, signal) {
   const [list, detail, count] = [el("ol.flight-list"), el(".stack.flight"), el("span.muted")];
@@ -23,12 +25,8 @@ export function flightsPage({ setup }, signal) {
     if (id && id === shown.id) return;
     shown.leaving?.abort();
     shown = { id, leaving: new AbortController() };
-    fill(
-      detail,
-      id
-        ? new FlightView(setup, id, listing, shown.leaving.signal).nodes
-        : noFlights(importButton()),
-    );
+    if (id) shown.view = new FlightView(setup, id, listing, shown.leaving.signal);
+    fill(detail, id ? shown.view.nodes : noFlights(importButton()));
   };
   const showList = serially(async () => {
     const catalogue = await listing;
@@ -46,14 +44,20 @@ export function flightsPage({ setup }, signal) {
   };
   const importButton = () => action(t("Import files"), () => openImport(load));
 
-  let latestId = feed.state.survey[0]?.id;
-  feed.watch(({ survey }) => {
-    if (latestId !== survey[0]?.id) load();
-    latestId = survey[0]?.id;
+  // After a landing or a backlog, the completeness on screen must not be that of a minute ago.
+  const refresh = () => signal.aborted || Promise.all([load(), shown.view?.load()]);
+  let [seen, settling] = [feed.state, null];
+  feed.watch((state) => {
+    if (state.survey[0]?.id !== seen.survey[0]?.id) load();
+    if (String(revisions(state)) !== String(revisions(seen))) {
+      clearTimeout(settling);
+      settling = setTimeout(refresh, SETTLE_MS);
+    }
+    seen = state;
   }, signal);
   addEventListener("hashchange", () => showFlight(), { signal });
   signal.addEventListener("abort", () => shown.leaving?.abort());
-  if (latestId) showFlight();
+  if (seen.survey.length) showFlight();
   showList();
   const heading = el(".row.spread", {}, el("h2", {}, t("Flights"), " ", count), importButton());
   return [el("section.card.flights", {}, heading, list), detail];

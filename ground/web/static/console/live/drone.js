@@ -1,7 +1,7 @@
 // One drone's card: its state, its values with their ages, and its preflight check.
 
 import { el, fill, setText } from "../../shared/dom.js";
-import { ago, channelName, duration, number, t, unitOf } from "../../shared/words.js";
+import { ago, channelName, duration, flagName, number, t, unitOf } from "../../shared/words.js";
 import { STALE_S, feed } from "../feed.js";
 import { thermalPicture } from "./thermal.js";
 
@@ -10,12 +10,14 @@ const LABELS = ["simulated", "uncalibrated"];
 export class DroneCard {
   #tiles = new Map();
   #checksShown = "";
+  #calibrationShown = "";
 
   constructor(setup, name, colour, onChannel) {
     Object.assign(this, { setup, onChannel, state: el("span.state"), values: el(".values") });
     Object.assign(this, {
       faults: el("ul.checks"),
       checks: el("ul.checks"),
+      calibration: el("p.row.small.calibration"),
       thermal: thermalPicture(name),
     });
     const titles = {
@@ -39,6 +41,7 @@ export class DroneCard {
       el("dl.facts", {}, facts),
       this.faults,
       this.values,
+      this.calibration,
       this.thermal.node,
       el("details", {}, el("summary", {}, t("Checks that pass")), this.checks),
     );
@@ -58,6 +61,7 @@ export class DroneCard {
     setText(this.facts.model, drone.model.slice(0, 7) || "–");
     this.#showChecks(drone.checks);
     this.#showValues(drone.values, channel, alarms);
+    this.#showCalibration(drone.values);
     if (drone.values.surface_temperature) this.thermal.update();
   }
 
@@ -79,6 +83,24 @@ export class DroneCard {
     fill(this.checks, checks.filter((each) => !each.remedy).map(row));
   }
 
+  #showCalibration(values) {
+    const { channels } = this.setup;
+    const where = (holds) => [...this.#tiles.keys()].filter((each) => holds(values[each], each));
+    const groups = Object.entries({
+      calibrated: where(({ raw }) => raw !== null),
+      uncalibrated: where(
+        ({ flags }, each) => channels[each].is_concentration && flags.includes("uncalibrated"),
+      ),
+    }).filter(([, names]) => names.length);
+    if (this.#calibrationShown === String(groups)) return;
+    this.#calibrationShown = String(groups);
+    const group = ([label, names]) => [
+      el(`span.tag.${label}`, {}, flagName(label)),
+      names.map((each) => channelName(this.setup, each)).join(", "),
+    ];
+    fill(this.calibration, groups.map(group));
+  }
+
   #showValues(values, chosen, alarms) {
     const channels = Object.keys(this.setup.channels).filter(
       (each) => each in values && each !== "wind_from",
@@ -98,10 +120,7 @@ export class DroneCard {
         channel === "wind_speed" && values.wind_from && `${Math.round(values.wind_from.value)}°`;
       setText(tile.value, number(reading.value));
       setText(tile.age, ago(ageS));
-      setText(
-        tile.remark,
-        flag ? t(flag.replaceAll("_", " ")) : bearing ? t("from {bearing}", { bearing }) : "",
-      );
+      setText(tile.remark, flag ? flagName(flag) : bearing ? t("from {bearing}", { bearing }) : "");
       tile.node.classList.toggle("stale", ageS > STALE_S);
       tile.node.classList.toggle("flagged", Boolean(flag));
       tile.node.classList.toggle("alarmed", alarms.includes(channel));

@@ -19,6 +19,8 @@ const CHART_S = 15 * 60;
 const NOTES_S = 6 * 3600;
 const OLD_MAP_S = 120;
 const POLL_MS = 3000;
+// A value is written at once. Pictures cost far more, and would hold up the next value.
+const PICTURES_MS = 200;
 const HORIZONS_H = [0, 1, 6, 24];
 const chosen = { channel: "pm25", view: "measured", horizon_h: 0 };
 
@@ -31,6 +33,7 @@ class LivePage {
   #notes = [];
   #seen = {};
   #layer = null;
+  #painting = null;
 
   constructor({ setup, preferences }, signal) {
     Object.assign(this, {
@@ -84,6 +87,7 @@ class LivePage {
     this.channels.value = chosen.channel;
     this.map.awaitLayer();
     this.#update(feed.state);
+    this.#paint();
     this.loadLayer();
   }
 
@@ -116,7 +120,13 @@ class LivePage {
     if (this.#changed("revision", state.revision) && (chosen.view !== "forecast" || !this.#layer))
       this.loadLayer();
     this.#showWhen(stationTimeS(state));
-    this.#showChart(stationTimeS(state));
+    this.#painting ??= setTimeout(() => this.#paint(), PICTURES_MS);
+  }
+
+  #paint() {
+    clearTimeout(this.#painting);
+    this.#painting = null;
+    this.#showChart(stationTimeS(feed.state));
     this.map.redraw();
   }
 

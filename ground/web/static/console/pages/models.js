@@ -111,7 +111,7 @@ function modelCard(
 
 function scoreTable(setup, scores) {
   const row = ({ channel, horizon_h, count, mae, persistence_mae, coverage }, index) => {
-    const change = 100 * (mae / persistence_mae - 1);
+    const change = Math.round(100 * (mae / persistence_mae - 1));
     return [
       scores[index - 1]?.channel !== channel && [
         el("b", {}, channelName(setup, channel)),
@@ -121,9 +121,9 @@ function scoreTable(setup, scores) {
       horizon_h ? t("+{hours} h", { hours: horizon_h }) : t("Now"),
       el("b", {}, number(mae)),
       el(
-        change < 0 ? "b.better" : "b.error",
+        change < 0 ? "b.better" : change > 0 ? "b.error" : "b",
         {},
-        Number.isFinite(change) ? `${change < 0 ? "−" : "+"}${number(Math.abs(change), 0)}%` : "–",
+        Number.isFinite(change) ? `${["−", "", "+"][Math.sign(change) + 1]}${number(Math.abs(change), 0)}%` : "–",
       ),
       number(persistence_mae),
       `${number(100 * coverage, 0)}%`,

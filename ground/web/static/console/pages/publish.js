@@ -14,8 +14,9 @@ export function publishPage(_, signal) {
 function websiteCard(signal) {
   const controls = el(".stack");
   const load = async () => {
-    let { published, to, follow } = await get("website");
-    const publish = () => job.start(send("PUT", "website", { follow }));
+    let { published, to, follow, title } = await get("website");
+    const heading = el("input", { value: title, maxLength: 200, placeholder: t("Air quality survey") });
+    const publish = () => job.start(send("PUT", "website", { follow, title: heading.value }));
     const withdraw = () =>
       confirm(t("Remove the website, here and from its host?")) &&
       job.start(send("DELETE", "website"));
@@ -40,6 +41,7 @@ function websiteCard(signal) {
             t("It stays in the station's folder until you name a host, once:"),
             el("code", {}, "plumegrid publish DIR --to USER@HOST:FOLDER"),
           ),
+      field(t("Title"), heading),
       checkbox(t("Publish again after each flight"), follow, (checked) => {
         const wasFollowing = follow;
         follow = checked;

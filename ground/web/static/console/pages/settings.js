@@ -81,7 +81,7 @@ function alarmRow(setup, { channel, raise_at = "", clear_below = "" }) {
 
 function keyList() {
   const keys = [
-    ["1–5", t("Pages")],
+    ["1–6", t("Pages")],
     ["N", t("Note")],
     ["M", t("Silence")],
     ["L", t("Next layer")],

@@ -33,6 +33,14 @@ export function form(label, work, ...children) {
   return el("form.stack", { onsubmit }, children, error, el(".row", {}, submit));
 }
 
+/** A form's fields and files, without the empty ones. */
+export function filled(node) {
+  const body = new FormData();
+  for (const [name, value] of new FormData(node))
+    if (value && value.name !== "") body.append(name, value);
+  return body;
+}
+
 export function openDialog(title, ...children) {
   const close = action("✕", () => dialog.close(), { "aria-label": t("Close"), className: "quiet" });
   const heading = el(".row.spread", {}, el("h2", {}, title), close);

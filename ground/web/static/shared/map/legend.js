@@ -2,7 +2,7 @@
 
 import { categoryOf } from "../colours.js";
 import { el } from "../dom.js";
-import { channelName, number, t, unitOf } from "../words.js";
+import { channelName, flagName, number, t, unitOf } from "../words.js";
 
 export function legendOf(setup, { layer, show, scale, values = [] }) {
   const highest = values.reduce((most, each) => Math.max(most, each ?? most), -Infinity);
@@ -16,7 +16,7 @@ export function legendOf(setup, { layer, show, scale, values = [] }) {
     el(`span.kind.${layer.kind}`, {}, shows[show] ?? kinds[layer.kind]),
     el("strong", {}, channelName(setup, layer.channel)),
     el("span.muted", {}, unit),
-    layer.labels.map((each) => el("span.tag", {}, t(each))),
+    layer.labels.map((each) => el(`span.tag.${each}`, {}, flagName(each))),
     highest > scale.high && el("span.muted", {}, t("up to {value}", { value: number(highest) })),
     scale.stretched && el("span.tag", {}, t("stretched scale")),
   );

@@ -1,0 +1,24 @@
+// The numbered spots of an estimated map, in figures.
+
+import { el } from "../../shared/dom.js";
+import { number, t, unitOf } from "../../shared/words.js";
+
+export function hotspotList(setup, layer) {
+  if (layer?.kind !== "estimated" || layer.channel === "aqi") return [];
+  const unit = unitOf(setup, layer.channel);
+  const entry = ({ peak, sd, lat, lon }) =>
+    el(
+      "li",
+      {},
+      el("b", {}, `${number(peak)} ± ${number(sd)} ${unit}`),
+      el("span.muted.small", {}, `${lat.toFixed(5)}, ${lon.toFixed(5)}`),
+    );
+  return [
+    el("h3", {}, t("Hotspots")),
+    layer.hotspots.length
+      ? el("ol", {}, layer.hotspots.map(entry))
+      : el("p.muted", {}, t("Nothing stands clear of the background.")),
+    el("h3", {}, t("Background")),
+    el("b", {}, `${number(layer.background)} ${unit}`),
+  ];
+}
