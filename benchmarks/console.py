@@ -4,6 +4,8 @@ The station holds 1,000 flights, the last of them two hours long and still on th
 flies in real time through `edge run` and the broker. One viewer is Chromium. Nineteen more make the
 same requests from Python, because twenty browsers would measure the computer that runs them.
 The peer is the usual way: the same page asking for the state once a second.
+
+In flight, each map of the estimated index renews its leading pollutant and one other, in turn.
 """
 
 import http.client
@@ -33,12 +35,20 @@ from tests.flights import log_flight
 START_S = 1_800_000_000.0
 FLIGHTS, VIEWERS, PHASE_S = 1000, 20, 20
 FRAME_EVERY_S = (0.3, 0.5)
+LIVE = "[data-shows^=measured]"
+# The address, and what must be there.
 PAGES = {
-    "live": "[data-shows^=measured]",
-    "flights/500": "[data-shows^=estimated]",
-    "plan": ".map canvas",
-    "models": ".model table",
-    "publish": "textarea",
+    "live, the first since the station started": ("live", LIVE),
+    "live": ("live", LIVE),
+    "flights, with an old flight's estimated map": ("flights/500", "[data-shows^=estimated]"),
+    "flights, with the two-hour flight's estimated map": (
+        "flights/1000",
+        "[data-shows^=estimated]",
+    ),
+    "plan": ("plan", ".map canvas"),
+    "models": ("models", ".model table"),
+    "publish": ("publish", "textarea"),
+    "calibration": ("calibration", ".empty"),
 }
 STOPWATCH = """new MutationObserver(() => {
   if (document.querySelector("%s")) window.readyMs ??= performance.now();
@@ -81,7 +91,7 @@ def main():
             time_pages(browser, server.url)
             page, faults = watched_page(browser)
             page.goto(server.url)
-            page.locator(PAGES["live"]).wait_for()
+            page.locator(LIVE).wait_for()
             page.evaluate(PROBES)
             time_live(page, sensor, "1 viewer, measured map")
             for _ in range(VIEWERS - 1):
@@ -156,12 +166,11 @@ def view(port):
 def time_pages(browser, url):
     """Each in a new window with an empty cache, until its content is there."""
     print("Opening a page (target: under 1000)")
-    first = ("live, the first since the station started", "live")
-    for name, address in (first, *((each.partition("/")[0], each) for each in PAGES)):
+    for name, (address, content) in PAGES.items():
         page, _ = watched_page(browser)
-        page.add_init_script(STOPWATCH % PAGES[address])
+        page.add_init_script(STOPWATCH % content)
         page.goto(f"{url}#{address}")
-        page.locator(PAGES[address]).first.wait_for()
+        page.locator(content).first.wait_for()
         print(f"  {name:<50} {page.evaluate('window.readyMs'):6.0f}")
         page.context.close()
 

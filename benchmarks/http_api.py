@@ -1,0 +1,153 @@
+"""Every route of the console's HTTP API, on a usual station and on one ten times as large.
+
+The usual one holds 100 flights and 100 notes, and its last flight takes 20 minutes. Each route is
+asked once of a running `ground serve`, and then again, when it may have kept the answer. A job is
+timed until it has ended. The peer is the least that this server takes for any request: a 404.
+"""
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+
+from ground.files.writer import write_table
+from ground.models.registry import Registry
+from ground.station import Station
+from ground.store.logbook import Note
+from plumegrid.readings import Readings
+from plumegrid.site import Site
+from simulator.air import Air
+from simulator.loop import StationProcess, wait_for
+from simulator.survey import PAYLOAD, Route, fly, lawnmower
+from tests.flights import log_flight, send_forecast
+
+SITE, START_S = Site(47.3977, 8.5456), 1_800_000_000.0
+NOT_TIMED = {
+    "GET /api/live/events": "see the console's benchmark",
+    "POST /api/models/retraining": "see the retraining benchmark",
+    "POST /api/calibrations": "see the calibration benchmark",
+    "GET /api/calibrations/{calibration_id}/{suffix}": "a file, as it lies on the disk",
+    "PUT /api/calibrations/{calibration_id}": "as `calibration add`",
+    "DELETE /api/calibrations/{calibration_id}": "as `calibration withdraw`",
+}
+
+
+def main():
+    usual, large = timed_station(1), timed_station(10)
+    print(f"{'ms':<50}{'usual':>8}{'again':>8}{'10 times':>10}{'again':>8}{'kB':>8}")
+    for name, (first, again, _) in usual.items():
+        print(f"{name:<50}{first:8.0f}{again:8.0f}{large[name][0]:10.0f}", end="")
+        print(f"{large[name][1]:8.0f}{large[name][2] / 1e3:8.0f}")
+    for route, reason in NOT_TIMED.items():
+        print(f"{route:<50}{reason}")
+
+
+def timed_station(scale):
+    with tempfile.TemporaryDirectory() as scratch:
+        station = stored(Path(scratch), scale)
+        with (
+            StationProcess(station) as server,
+            httpx.Client(base_url=server.url, timeout=300, trust_env=False) as web,
+        ):
+            wait_for("the station", server.live)
+            web.get("/api/maps/estimated?flight=1&channel=pm25").raise_for_status()
+            routes = web.get("/api/openapi.json").json()["paths"]
+            listed = {f"{verb.upper()} {path}" for path in routes for verb in routes[path]}
+            asked = list(requests(station, Path(scratch)))
+            assert not (forgotten := listed - {each[0] for each in asked} - set(NOT_TIMED)), (
+                forgotten
+            )
+            return {f"{route} {what}": timed(web, route, **how) for route, what, how in asked}
+
+
+def stored(folder, scale):
+    station, air = Station.create(folder / "station", SITE, simulated=True), Air.random(8, SITE)
+    one = fly(air, SITE, Route(lawnmower(SITE, 150)), START_S - 6 * 3600)
+    earlier = [replace(one, time_s=one.time_s - 7200 * back) for back in range(100 * scale - 1)]
+    station.add_table(Readings.concatenate(earlier), "earlier flights")
+    route = Route(lawnmower(SITE, 110 if scale == 1 else 15), speed_m_s=8 if scale == 1 else 5)
+    parts = [fly(air, SITE, route, START_S, dict([sensor]), flight=7) for sensor in PAYLOAD.items()]
+    flown = Readings.concatenate(parts).in_time_order()
+    log_flight(station, flown)
+    write_table(replace(flown, time_s=flown.time_s - 1e8), folder / "table.csv")
+    with station.records.transaction():
+        for number in range(100 * scale):
+            station.logbook.add_note(Note(START_S + number, "Flare lit", "", SITE.lat, SITE.lon))
+    for hour in range(1, 10 * scale):
+        send_forecast(station, START_S - 3600 * hour, 1, (40, 35, 45))
+    registry = Registry(station.models_folder)
+    for _ in range(2 * scale):
+        registry.add(registry.current(), "A copy")
+    print(f"{station.flights.count():,} flights, the last of {route.duration_s / 60:.0f} minutes.")
+    return station
+
+
+def requests(station, folder):
+    """Each route, a word on the case, and what to send. Those that change the readings are last."""
+    last = station.flights.latest(1)[0].id
+    flight, pm25 = {"flight": last}, {"flight": last, "channel": "pm25"}
+    home = [float(each) for each in SITE.to_geographic(-400, -400)]
+    stack = f"<kml><Point><coordinates>{SITE.lon},{SITE.lat}</coordinates></Point></kml>"
+    period = {"since_s": START_S, "until_s": START_S + 9, "reason": "Dust"}
+    yield "GET /nothing", "(the peer)", {"status": 404}
+    plain = "setup preferences live flights notes models models/hindsight models/retraining website"
+    for path in ("", *(f"api/{each}" for each in [*plain.split(), "calibrations"])):
+        yield f"GET /{path}", "", {}
+    yield "GET /api/flights", "all", {"params": {"limit": 10_000}}
+    yield "GET /api/live/thermal", "", {"params": {"drone": "ant"}}
+    yield "GET /api/forecast", "", {"params": {"channel": "aqi", "horizon_h": 1}}
+    yield "GET /api/tiles/{zoom}/{column}/{row}", "", {"zoom": 1, "column": 1, "row": 1}
+    yield "GET /api/exclusions", "", {"params": flight}
+    yield "GET /api/flights/{flight_id}", "old", {"flight_id": last // 2}
+    yield "GET /api/flights/{flight_id}", "", {"flight_id": last}
+    yield "GET /api/flights/{flight_id}/trace", "", {"flight_id": last}
+    for kind in ("measured", "estimated"):
+        for channel in ("no2", "aqi"):
+            query = flight | {"channel": channel}
+            yield "GET /api/maps/{kind}", f"{kind} {channel}", {"kind": kind, "params": query}
+    for name in ("readings.csv", "notes.csv", "tracks.kml", "report.html"):
+        yield f"GET /api/downloads/{name}", "", {"params": flight}
+    for suffix in ("csv", "tif", "png"):
+        yield "GET /api/downloads/map.{suffix}", suffix, {"suffix": suffix, "params": pm25}
+    yield "POST /api/plans/shapes", "", {"files": {"file": ("stack.kml", stack)}}
+    yield "POST /api/plans", "", {"json": {"home": home}}
+    yield "PUT /api/preferences", "", {"json": {}}
+    yield "POST /api/login", "", {"json": {"password": ""}}
+    yield "DELETE /api/login", "", {}
+    yield "POST /api/notes", "", {"json": {"text": "Smoke"}}
+    yield "PUT /api/notes/{note_id}", "", {"note_id": 1, "json": {"text": "Smoke"}}
+    yield "DELETE /api/notes/{note_id}", "", {"note_id": 1, "once": True}
+    yield "PUT /api/models/retraining", "", {"json": {"follow": False}}
+    yield "POST /api/models/{version}/promotion", "", {"version": "v1", "once": True}
+    yield "POST /api/models/rollback", "", {"once": True}
+    yield "PUT /api/website/follow", "", {"json": {"follow": False}}
+    yield "PUT /api/website", "job", {"job": "publish", "once": True}
+    yield "DELETE /api/website", "job", {"job": "publish", "once": True}
+    yield "GET /api/jobs/{name}", "", {"name": "publish"}
+    yield "DELETE /api/jobs/{name}", "", {"name": "publish"}
+    yield "POST /api/exclusions", "", {"json": period}
+    yield "DELETE /api/exclusions/{exclusion_id}", "", {"exclusion_id": 1, "once": True}
+    table = {"files": ("table.csv", (folder / "table.csv").read_bytes())}
+    yield "POST /api/imports", "job", {"files": table, "job": "import", "once": True}
+
+
+def timed(web, route, status=None, job=None, once=False, **given):
+    """The first time, the second, and the answer's size."""
+    method, path = route.split()
+    sent = {name: given[name] for name in ("params", "json", "files") if name in given}
+    times_ms = [float("nan")] * 2
+    for turn in range(1 if once else 2):
+        start_s = time.perf_counter()
+        answer = web.request(method, path.format(**given), **sent)
+        assert answer.status_code == status or answer.is_success, (route, answer.text)
+        while job and (state := web.get(f"/api/jobs/{job}").json())["state"] != "done":
+            assert state["state"] == "running", state
+            time.sleep(0.05)
+        times_ms[turn] = 1e3 * (time.perf_counter() - start_s)
+    return *times_ms, len(answer.content)
+
+
+if __name__ == "__main__":
+    main()
