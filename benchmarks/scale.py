@@ -4,8 +4,6 @@ The readings are the same flights twice over: as one wide CSV file, and as a dro
 which each of four sensors writes its own rows. Give other numbers of rows as arguments.
 """
 
-import contextlib
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,8 +12,8 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import psutil
 
+from benchmarks.cost import Cost, measure
 from ground.files.writer import write_windows
 from ground.station import Station
 from plumegrid.logfile import SUFFIX, pack_block
@@ -27,7 +25,6 @@ SITE = Site(20.9808, 105.7874)
 START_S = 1_700_000_000
 FLIGHT_ROWS = 10_000
 RATE_HZ = 5
-GIVE_UP_BYTES = 4e9
 LOGGED_AT_ONCE = 5
 SENSORS = {
     "particles": ("pm1", "pm25", "pm10"),
@@ -80,24 +77,6 @@ def write_log(rows: int, folder: Path) -> None:
         (folder / f"{number:06}{SUFFIX}").write_bytes(b"".join(blocks))
 
 
-def measure(*arguments: str | Path) -> str:
-    command = [sys.executable, "-m", "plumegrid", *map(str, arguments)]
-    peak, cpu_s, start_s = 0, 0.0, time.perf_counter()
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as said:
-        with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=said) as child:
-            while child.poll() is None:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    peak, cpu_s = max(peak, child.memory_info().rss), sum(child.cpu_times()[:2])
-                if peak > GIVE_UP_BYTES:
-                    child.kill()
-                    return f"stopped at {peak / 1e9:.1f} GB"
-                time.sleep(0.02)
-        if child.returncode:
-            said.seek(0)
-            sys.exit(f"{command} failed: {said.read()}")
-    return f"{time.perf_counter() - start_s:.1f} s, {cpu_s:.1f} s of CPU, {peak / 1e9:.2f} GB"
-
-
 def one_flight(folder: Path) -> str:
     station = Station.open(folder)
     spent_s = []
@@ -108,7 +87,7 @@ def one_flight(folder: Path) -> str:
     return f"{np.median(spent_s) * 1e3:.0f} ms"
 
 
-def jobs(rows: int, folder: Path) -> Iterator[tuple[str, str]]:
+def jobs(rows: int, folder: Path) -> Iterator[tuple[str, Cost | str]]:
     table, log, out = folder / "wide.csv", folder / "log", folder / "out.csv"
     mapping = "--channel", "pm25", "--out", out
     write_windows(lambda: flights(rows), table)

@@ -1,6 +1,7 @@
 """The `plumegrid` command. A subcommand is imported only when it runs."""
 
 import io
+import signal
 import sys
 from contextlib import nullcontext
 from importlib.util import find_spec
@@ -42,12 +43,12 @@ COMMANDS = {
     "heights": ("ground.commands.heights:heights", "Turn ellipsoidal heights into local ones."),
     "fit table": ("ground.commands.fit.table:fit", "Predict one column from the others."),
     "apply table": ("ground.commands.fit.table:apply", "Predict a table with a saved model."),
-    "paper gsa-bp": ("ground.papers.heights:gsa_bp", "GSA-BP for height anomalies."),
-    "paper genetic": ("ground.papers.surge:genetic", "Genetic programming for storm surge."),
+    "paper gsa-bp": ("ground.commands.fit.papers:gsa_bp", "GSA-BP for height anomalies."),
+    "paper genetic": ("ground.commands.fit.papers:genetic", "Genetic programming for storm surge."),
     "fit series": ("ground.commands.fit.series:fit", "Predict a series, or bridge an outage."),
     "apply series": ("ground.commands.fit.series:apply", "Predict a series with a saved model."),
-    "paper gru": ("ground.papers.gnss:paper", "A GRU for GNSS heights."),
-    "paper holdover": ("ground.papers.holdover:paper", "Networks for a clock's holdover."),
+    "paper gru": ("ground.commands.fit.papers:gru", "A GRU for GNSS heights."),
+    "paper holdover": ("ground.commands.fit.papers:holdover", "Networks for a clock's holdover."),
 }
 _GROUPS = {
     "ground": "The station's services.",
@@ -93,6 +94,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected on Windows it would be a code page that has no NO₂.
         sys.stdout.reconfigure(encoding="utf-8")
+    # So that `kill` and a shutdown also remove drafts and end workers.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     is_service = " ".join(sys.argv[1:3]).startswith(_SERVICES)
     try:
         with nullcontext() if is_service else progress.shown():
@@ -102,6 +105,8 @@ def main() -> None:
         sys.exit(_INTERRUPTED)
     except (PlumegridError, OSError) as error:
         sys.exit(f"plumegrid: {error}")
+    except MemoryError:
+        sys.exit("plumegrid: out of memory. Close other programs, or give it less at a time.")
     except ImportError as error:
         # cyclopts wraps the error of a command that it loads.
         package = (getattr(error.__cause__, "name", None) or error.name or "").partition(".")[0]

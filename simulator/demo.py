@@ -1,6 +1,5 @@
 """The whole loop on a simulated site."""
 
-import signal
 import subprocess
 import sys
 import time
@@ -27,7 +26,6 @@ _WATCHED_RATE, _HEADLESS_RATE = 10, 30
 
 
 def run_demo(folder: Path, port: int, *, headless: bool) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     air = Air.random(_SEED, _SITE)
     station, start_s = _station_with_history(folder, air)
     server = StationProcess(station, port=port)

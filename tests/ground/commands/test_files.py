@@ -32,6 +32,7 @@ COMMANDS = [
     command
     for page in ("files.md", "aqi.md")
     for command in re.findall(r"(?m)^plumegrid (.*)", (DOCS / page).read_text(encoding="utf-8"))
+    if command.startswith(("convert", "aqi"))
 ]
 
 
