@@ -39,15 +39,15 @@ def survey(rows: int) -> Readings:
     )
 
 
-def cpu_seconds(work: Callable[[], object], runs: int = 3) -> float:
-    """The best of a few runs, on all threads together."""
+def seconds(work: Callable[[], object], runs: int = 3) -> np.ndarray:
+    """By the clock, and of CPU on all threads together: the best of a few runs."""
     spent = []
     for _ in range(runs):
-        start = time.process_time()
+        start = time.perf_counter(), time.process_time()
         with contextlib.redirect_stderr(io.StringIO()):
             work()
-        spent.append(time.process_time() - start)
-    return min(spent)
+        spent.append(np.subtract((time.perf_counter(), time.process_time()), start))
+    return np.min(spent, axis=0)
 
 
 def main() -> None:
@@ -81,10 +81,12 @@ def main() -> None:
                 partial(frame.to_csv, out, index=False),
             ),
         }
-        print(f"| {ROWS:,} rows, CPU seconds | Plumegrid | pandas | Ratio |\n|---|---|---|---|")
+        print(f"| {ROWS:,} rows | Plumegrid | pandas | Ratio | Ratio of CPU |\n" + "|---" * 5 + "|")
         for job, (ours, peer) in jobs.items():
-            ours_s, peer_s = cpu_seconds(ours), cpu_seconds(peer)
-            print(f"| {job} | {ours_s:.3f} | {peer_s:.3f} | {ours_s / peer_s:.2f} |", flush=True)
+            runs = 1 if job.startswith("Write") else 3
+            ours_s, peer_s = seconds(ours, runs), seconds(peer, runs)
+            ratios = " | ".join(f"{each:.2f}" for each in ours_s / peer_s)
+            print(f"| {job} | {ours_s[0]:.3f} s | {peer_s[0]:.3f} s | {ratios} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ground.files import limits
 from ground.files.account import blaming, listed
+from ground.files.tables.cells.delimited import null_if_empty
 from ground.files.tables.cells.numbers import NO_VALUE, NumberColumn, decimal_mark, looks_numeric
 from ground.files.tables.cells.plain import plain_table
 from ground.files.writer import Cells, write_cells
@@ -37,7 +38,7 @@ def read_columns(path: Path, known_rows: int | None = None) -> pd.DataFrame:
         for batch in table.batches:
             limits.check_shape(rows := rows + len(batch[0]), len(chunks))
             for at, cells in batch.items():
-                chunks[at].append(pc.utf8_trim_whitespace(cells).fill_null(""))
+                chunks[at].append(null_if_empty(_trimmed(cells)))
         texts = _named(table.headers, [pa.chunked_array(each, pa.string()) for each in chunks])
         kept = _rows_to_keep(list(texts.values()))
         if not kept.any():
@@ -92,6 +93,16 @@ def _as_cells(values: ArrayLike) -> Cells:
     return ["" if pd.isna(label) else str(label) for label in labels], codes
 
 
+def _trimmed(cells: pa.Array) -> pa.Array:
+    """Trimming is slow, and most columns hold nothing but printable ASCII, without a space."""
+    codes = np.frombuffer(cells.buffers()[2] or b"", np.int8)
+    return cells if (codes > ord(" ")).all() else pc.utf8_trim_whitespace(cells)
+
+
+def _first_cells(text: pa.ChunkedArray) -> set[str]:
+    return set(text[:_SAMPLE].to_pylist()) - {None}
+
+
 def _named(headers: list[str], texts: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
     """Without the columns that have neither header nor cells. A repeated header gets its place."""
     named = {}
@@ -105,36 +116,36 @@ def _named(headers: list[str], texts: list[pa.ChunkedArray]) -> dict[str, pa.Chu
 
 
 def _is_filled(text: pa.ChunkedArray) -> Mask:
-    return np.asarray(pc.binary_length(text).to_numpy() > 0)
+    return np.asarray(text.is_valid().to_numpy())
 
 
 def _rows_to_keep(texts: list[pa.ChunkedArray]) -> Mask:
     filled: Mask = np.atleast_1d(np.any([_is_filled(text) for text in texts], axis=0))
     if len(texts) > 1:
         for last in np.flatnonzero(filled)[-1:]:
-            filled[last] = texts[0][last].as_py().casefold().rstrip(":") not in _TOTALS
+            filled[last] = (texts[0][last].as_py() or "").casefold().rstrip(":") not in _TOTALS
         return filled
     return np.logical_or.accumulate(filled) & np.logical_or.accumulate(filled[::-1])[::-1]
 
 
 def _mark(text: pa.ChunkedArray) -> str | None:
-    if mark := decimal_mark(text[:_SAMPLE].to_pylist()):
+    if mark := decimal_mark(_first_cells(text)):
         return mark
     marked = text.filter(pc.or_(pc.match_substring(text, "."), pc.match_substring(text, ",")))
     telling = marked.filter(pc.invert(pc.match_substring_regex(marked, _EITHER_WAY)))
-    return decimal_mark(telling[:_SAMPLE].to_pylist())
+    return decimal_mark(_first_cells(telling))
 
 
 def _typed(name: str, text: pa.ChunkedArray, mark: str | None) -> "Floats | pd.Series[str]":
-    if all(map(_is_readable, text[:_SAMPLE].to_pylist())):
+    if all(map(_is_readable, _first_cells(text))):
         column = NumberColumn(name, mark, advice="Write the numbers with a decimal point.")
         for chunk in text.chunks:
             column.add(chunk)
         values = column.values()
-        rest = text.filter(np.isnan(values)).unique().to_pylist()
+        rest = text.take(np.flatnonzero(np.isnan(values))).drop_null().unique().to_pylist()
         if all(cell.casefold() in NO_VALUE for cell in rest):
             return values
-    return pd.Series(pc.if_else(_is_filled(text), text, None).to_pandas(), dtype="str")
+    return pd.Series(text.to_pandas(), dtype="str")
 
 
 def _is_readable(cell: str) -> bool:

@@ -1,7 +1,6 @@
 """Tracks from flight logs and GPS logs. The content says which kind a file is, not the name."""
 
 import gzip
-import re
 import zlib
 from collections.abc import Callable
 from importlib import import_module
@@ -16,13 +15,13 @@ __all__ = ["GPS_CLOCK", "TrackLog", "is_track", "read_track"]
 
 _HEAD_BYTES = 65_536
 _KINDS = {
-    "dataflash": rb"\A(\xa3|FMT)",
-    "ulog": rb"\AULog",
-    "gpx": rb"<gpx",
-    "telemetry": rb"[\xfd\xfe]",
-    "nmea": rb"\$",
+    "dataflash": (b"\xa3", b"FMT"),
+    "ulog": (b"ULog",),
+    "gpx": (b"<gpx",),
+    "telemetry": (b"\xfd", b"\xfe"),
+    "nmea": (b"$",),
 }
-"""Each module, and what its files must hold. Only then is it loaded, which a table is spared."""
+"""Each module, and what its files hold one of. Only then is it loaded, which a table is spared."""
 _BY_SUFFIX = {
     ".bin": "dataflash",
     ".ulg": "ulog",
@@ -58,7 +57,7 @@ def read_track(path: Path) -> TrackLog:
 def _reader(path: Path) -> Callable[[bytes], TrackLog] | None:
     head, _ = _content(path, _HEAD_BYTES)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    possible = (kind for kind, mark in _KINDS.items() if re.search(mark, head))
+    possible = (kind for kind, marks in _KINDS.items() if any(mark in head for mark in marks))
     found = (kind for kind in possible if _module(kind).recognises(head))
     kind = next(found, _BY_SUFFIX.get(suffix))
     return _module(kind).read if kind else None

@@ -2,8 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +18,9 @@ from plumegrid.errors import PlumegridError
 Cells = list[list[str]]
 Batch = dict[int, pa.Array]
 """Cells by column number. An empty cell is null."""
+
+_THREADS = 2
+"""Cutting is over half of the work, so more would only wait for the rest."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,24 @@ def first_rows(text: str, separator: str) -> Iterator[tuple[list[str], int]]:
         return
 
 
-def regular_batch(text: str, separator: str, width: int, extent: Extent) -> Batch | None:
-    """The fast way, for when every row has `width` fields."""
+def regular_batches(
+    texts: Iterable[str], separator: str, width: int, extent: Extent
+) -> Iterator[tuple[str, Batch | None]]:
+    """Each block, and its cells if every row has `width` fields. The next are cut meanwhile."""
+
+    def cut(text: str) -> tuple[str, Batch | None]:
+        return text, _regular_batch(text, separator, width, extent)
+
+    blocks = iter(texts)
+    yield from map(cut, islice(blocks, 1))  # A small file needs no thread.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        waiting = deque(pool.submit(cut, text) for text in islice(blocks, _THREADS))
+        while waiting:
+            waiting.extend(pool.submit(cut, text) for text in islice(blocks, 1))
+            yield waiting.popleft().result()
+
+
+def _regular_batch(text: str, separator: str, width: int, extent: Extent) -> Batch | None:
     quoted = '"' in text
     if separator == " ":
         text = "\n".join(map(" ".join, map(str.split, text.splitlines())))
@@ -68,10 +90,10 @@ def regular_batch(text: str, separator: str, width: int, extent: Extent) -> Batc
         )
     except pa.ArrowInvalid:
         as_text = replace(extent, numeric=())
-        return regular_batch(text, separator, width, as_text) if extent.numeric else None
+        return _regular_batch(text, separator, width, as_text) if extent.numeric else None
     if not len(table) or any(pc.max(pc.binary_length(table[name])).as_py() for name in surplus):
         return None
-    return {at: _null_if_empty(table[names[at]].chunk(0)) for at in extent.wanted}
+    return {at: null_if_empty(table[names[at]].chunk(0)) for at in extent.wanted}
 
 
 def split_rows(text: str, separator: str) -> Cells:
@@ -97,7 +119,7 @@ def as_batch(rows: Cells, extent: Extent) -> Batch:
     }
 
 
-def _null_if_empty(cells: pa.Array) -> pa.Array:
+def null_if_empty(cells: pa.Array) -> pa.Array:
     if not pa.types.is_string(cells.type) or pc.min(pc.binary_length(cells)).as_py():
         return cells
     return pc.if_else(pc.equal(cells, ""), None, cells)

@@ -42,14 +42,14 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     marked = [cell for cell in set(cells) if ("." in cell or "," in cell) and cell.strip(".,")]
     with_point, with_comma = _WRITTEN_WITH["."].fullmatch, _WRITTEN_WITH[","].fullmatch
     points = any(with_point(cell) and not with_comma(cell) for cell in marked)
-    commas = any("," in cell and with_comma(cell) and not with_point(cell) for cell in marked)
-    commas = commas or any(cell.count(".") > 1 and with_comma(cell) for cell in marked)
+    odd = [cell for cell in marked if "," in cell or cell.count(".") > 1]
+    commas = any(with_comma(cell) and not with_point(cell) for cell in odd)
     return None if points == commas else "." if points else ","
 
 
 def is_plain(cells: Iterable[str], mark: str) -> bool:
     """Whether these are bare numbers, with this decimal mark."""
-    return re.fullmatch(rf"[\d {mark}eE+-]*", "".join(set(cells).difference(MISSING))) is not None
+    return not "".join(set(cells).difference(MISSING)).strip(f"0123456789 {mark}eE+-")
 
 
 def looks_numeric(cell: str) -> bool:

@@ -17,7 +17,7 @@ from ground.files.tables.cells.delimited import (
     Extent,
     as_batch,
     first_rows,
-    regular_batch,
+    regular_batches,
     split_rows,
 )
 from ground.files.tables.cells.numbers import NO_VALUE, looks_numeric
@@ -238,21 +238,27 @@ def _first_value_row(head: Cells, start: int, valued: list[int]) -> int:
 def _batches(blocks: Iterator[str], separator: str, shape: _Shape) -> Iterator[Batch]:
     """Every row is kept or refused: one that went missing would shift all results after it."""
     extent = shape.extent
-    for text in (_tidy(block, separator) for block in blocks):
-        if separator == _UNCUT or extent.width == 1:
-            lines = [line.strip() for line in text.removesuffix("\n").split("\n")] if text else []
-            cells = [line.strip('"') or "NA" if line else None for line in lines]
-            yield {0: pa.array(cells, pa.string())}
-        elif batch := regular_batch(text, separator, extent.width, extent):
-            yield batch
-        else:
-            rows = split_rows(text, separator)
-            for row in rows:
-                if separator == " " and len([*filter(None, row)]) < shape.filled_width:
-                    raise _misfit(row, extent.width)
-                if separator != " " and "".join(row[extent.width :]).strip():
-                    raise _misfit(row, extent.width)
-            yield as_batch(rows, extent)
+    texts = (_tidy(block, separator) for block in blocks)
+    if separator == _UNCUT or extent.width == 1:
+        yield from map(_one_column, texts)
+        return
+    for text, regular in regular_batches(texts, separator, extent.width, extent):
+        yield regular or _irregular_batch(text, separator, shape)
+
+
+def _one_column(text: str) -> Batch:
+    lines = [line.strip() for line in text.removesuffix("\n").split("\n")] if text else []
+    return {0: pa.array([line.strip('"') or "NA" if line else None for line in lines], pa.string())}
+
+
+def _irregular_batch(text: str, separator: str, shape: _Shape) -> Batch:
+    rows, width = split_rows(text, separator), shape.extent.width
+    for row in rows:
+        if separator == " " and len([*filter(None, row)]) < shape.filled_width:
+            raise _misfit(row, width)
+        if separator != " " and "".join(row[width:]).strip():
+            raise _misfit(row, width)
+    return as_batch(rows, shape.extent)
 
 
 def _misfit(row: list[str], width: int) -> PlumegridError:

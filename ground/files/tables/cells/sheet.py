@@ -15,7 +15,7 @@ from ground.files.tables.cells.delimited import (
     Extent,
     as_batch,
     first_rows,
-    regular_batch,
+    regular_batches,
     split_rows,
 )
 from ground.files.tables.cells.text import check_length, decoded, text_blocks
@@ -63,8 +63,8 @@ def _delimited(path: Path, start: str, separator: str) -> Sheet:
         width = max([extent.width, *(map(len, below) if separator != " " else ())])
         check_length(path, len(extent.wanted))
         blocks = text_blocks(path)
-        for text in chain([next(blocks)[starts[extent.first_row] :]], blocks):
-            regular = regular_batch(text, separator, width, extent)
+        texts = chain([next(blocks)[starts[extent.first_row] :]], blocks)
+        for text, regular in regular_batches(texts, separator, width, extent):
             yield regular or _irregular_batch(text, separator, extent, account)
 
     return Sheet(head, batches)

@@ -11,7 +11,7 @@ from plumegrid.errors import PlumegridError
 from plumegrid.progress import say
 
 _FIRST_BYTES = 256_000
-_BLOCK_BYTES = 4_000_000
+_BLOCK_BYTES = 2_000_000
 _MOST_LINES_IN_A_CELL = 100
 
 

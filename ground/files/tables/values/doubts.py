@@ -26,7 +26,7 @@ class Doubt(PlumegridError):
 def assumed_unit(layout: Layout, column: Column, name: str, channel: str, values: Floats) -> Unit:
     """`name` is the column's header or, in long form, the parameter's."""
     own = next(unit for unit in units_of(channel) if unit.name == CHANNELS[channel].unit)
-    known = values[np.isfinite(values)][:: max(1, len(values) // 100_000)]
+    known = values[np.isfinite(values)][:: max(1, len(values) // 10_000)]
     if not len(known):
         return own
     typical, high = np.quantile(known, [0.5, 0.95])
