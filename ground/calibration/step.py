@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -124,7 +124,7 @@ def _response(
 def _best_lag(elapsed_s: Floats, measured: Floats) -> _Lag:
     """With a slow tail only if the readings show one, by Schwarz's criterion."""
 
-    def misfit(numbers: Sequence[float]) -> float:
+    def misfit(numbers: Iterable[float]) -> float:
         return math.log(np.var(measured - _Lag(*numbers).fitted(elapsed_s, measured)) + 1e-12)
 
     longest_s = elapsed_s[-1]

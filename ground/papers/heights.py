@@ -13,7 +13,7 @@ from ground.fitting.options import HeightColumns
 from ground.papers.results import present
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
-from plumegrid.regression.models import Network
+from plumegrid.regression.models import Blend, Network
 from training.regression import method
 from training.regression.table import Table, rms
 from training.regression.validation import Folds
@@ -24,7 +24,7 @@ _MODELS = {
     "quadratic": "Quadratic",
     "bp": "Plain BP",
     "gsa-bp-paper": "GSA-BP, as published",
-    "gsa-bp": "GSA-BP beside a plane",
+    "gsa-bp": "GSA-BP beside a trend",
     "collocation": "Collocation",
 }
 _NO_HEADER = HeightColumns(east="2", north="3", local="4", ellipsoidal="5")
@@ -66,10 +66,11 @@ def _row(name: str, errors_mm: Floats, table: Table, seed: int) -> dict[str, obj
     """The size and the time are those of one fit to all the points."""
     started_s = time.process_time()
     model = method(name).fit(table, seed)
+    parts = model.members if isinstance(model, Blend) else (model,)
     return {
         "points": len(table),
         "method": _MODELS[name],
-        "units": len(model.nodes) if isinstance(model, Network) else "",
+        "units": " + ".join(str(len(each.nodes)) for each in parts if isinstance(each, Network)),
         "max_mm": errors_mm.max(),
         "min_mm": errors_mm.min(),
         "rms_mm": rms(errors_mm),

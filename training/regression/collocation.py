@@ -26,8 +26,10 @@ _REACH_BOUNDS = (np.log(0.05), np.log(300))
 """In standard deviations of an input."""
 _NOISE_BOUNDS = (np.log(1e-9), np.log(1e3))
 """Its variance, as a share of the signal's."""
-_ALIKE = 1.0
-"""The precision of the prior that keeps the logarithms of the reaches together."""
+_ALIKE = 12
+"""Over the number of inputs: the precision of the prior that keeps the log reaches together."""
+_USUAL_REACH, _USUAL = 2, 2
+"""The prior on their mean: its centre (times the root of that number), and its precision."""
 _STEP = 1e-6
 
 
@@ -94,7 +96,14 @@ class _Likelihood:
         pull = (projector - freedom / misfit * np.outer(weights, weights)) / 2
         slope = pull * (correlation(covariance, squares + _STEP) - signal) / _STEP
         by_reach = 4 * ((slope @ nodes) * nodes).sum(axis=0) - 4 * slope.sum(axis=0) @ nodes**2
-        # With few rows the reaches stay alike, as a geoid's are. With many the data decide.
-        unlike = logs[:-1] - logs[:-1].mean()
-        cost = (freedom * np.log(misfit) + volume + _ALIKE * unlike @ unlike) / 2
-        return cost, np.append(by_reach + _ALIKE * unlike, noise * np.trace(pull))
+        doubt, by_doubt = _prior(logs[:-1])
+        cost = (freedom * np.log(misfit) + volume) / 2 + doubt
+        return cost, np.append(by_reach + by_doubt, noise * np.trace(pull))
+
+
+def _prior(logs: Floats) -> tuple[float, Floats]:
+    """On few rows the reaches stay long and alike, as a geoid's are. On many the data decide."""
+    inputs = len(logs)
+    unlike, unusual = logs - logs.mean(), logs.mean() - np.log(_USUAL_REACH * np.sqrt(inputs))
+    cost = (_ALIKE / inputs * unlike @ unlike + _USUAL * unusual**2) / 2
+    return cost, _ALIKE / inputs * unlike + _USUAL * unusual / inputs

@@ -4,6 +4,8 @@ MODELS = {
     "auto": "auto",
     "gru": "networks.gru",
     "fcn": "networks.fcn",
+    "gru-paper": "networks.gru_paper",
+    "fcn-paper": "networks.fcn_paper",
     "lstm-10-1": "networks.lstm_10_1",
     "lstm-100-10": "networks.lstm_100_10",
     "gru-100-10": "networks.gru_100_10",

@@ -83,9 +83,9 @@ def _fit(
     target, left = own[:, 0], _left(own[:, 0], own[:, 1:])
     if signals[0] in CHANNELS and len(signals) == 1 and target @ own[:, 1] <= 0:
         left = target  # A concentration that falls as the air's rises is no match.
-    squares = left @ left + 1e-12
-    memory = max(left[1:] @ left[:-1] / squares, 0)
-    unexplained = max(squares / (target @ target + 1e-12), 1e-9)
+    squares = float(left @ left) + 1e-12
+    memory = max(float(left[1:] @ left[:-1]) / squares, 0)
+    unexplained = max(squares / (float(target @ target) + 1e-12), 1e-9)
     return _Fit(shift_s, unexplained, len(left), len(left) * (1 - memory) / (1 + memory))
 
 

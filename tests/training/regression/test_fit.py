@@ -46,8 +46,8 @@ def test_a_rolling_geoid_is_fitted_far_better_than_by_a_quadratic(heights, name)
 
 @pytest.mark.parametrize("name", ["gsa-bp", "collocation"])
 def test_far_outside_the_data_only_the_trend_grows(name):
-    model = fit(name, {"a": A, "b": B}, 10 * A + np.sin(2 * B))
-    assert model.predict({"a": 1000.0, "b": 0.0}) == pytest.approx(10_000, rel=0.1)
+    model = fit(name, {"a": A, "b": B, "c": NOISE}, 10 * A + np.sin(2 * B))
+    assert model.predict({"a": 1000.0, "b": 0.0, "c": 0.0}) == pytest.approx(10_000, rel=0.1)
 
 
 def test_a_seed_fixes_the_network():

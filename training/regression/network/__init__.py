@@ -9,7 +9,7 @@ import numpy as np
 
 from plumegrid.arrays import Floats
 from plumegrid.regression.expression import Sum
-from plumegrid.regression.models import Network
+from plumegrid.regression.models import Blend, Network
 from training.regression.network.propagation import Problem, trained
 from training.regression.network.search import best_start
 from training.regression.polynomial import least_squares, monomials
@@ -17,13 +17,21 @@ from training.regression.table import Table
 from training.workers import SERIAL, Workers
 
 _PLAIN_UNITS = 4
+_SURFACE_INPUTS, _FEWEST_FOR_QUADRATIC = 2, 12
 _SEARCH_ROWS = 200
 _TRAINING_CELLS = 20_000
 
 
-def gsa_bp(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network:
-    """Beside a plane, which carries the trend beyond the data, where sigmoids level off."""
-    return _searched(table, monomials(table, 1), seed)
+def gsa_bp(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network | Blend:
+    """Beside a plane, which carries the trend beyond the data, where sigmoids level off.
+
+    On a surface it is the mean of that and another beside a quadratic. A few noisy points cannot
+    tell which trend is right, and the two networks' errors partly cancel.
+    """
+    if len(table.names) != _SURFACE_INPUTS or table.is_series or len(table) < _FEWEST_FOR_QUADRATIC:
+        return _searched(table, monomials(table, 1), seed)
+    networks = tuple(_searched(table, monomials(table, degree), seed) for degree in (1, 2))
+    return Blend(table.names, networks, (0.5, 0.5))
 
 
 def as_published(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network:

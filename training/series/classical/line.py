@@ -46,6 +46,11 @@ def fit(values: Floats, settings: Settings) -> Line:
     return Line(rate, np.column_stack([shares @ levels, shares @ rates]))
 
 
+def unsmoothed(values: Floats, settings: Settings) -> Line:
+    """From the latest row, at the long-run rate. It leaves a network everything to learn."""
+    return Line(history.long_run_rate(values), np.zeros((ROWS, 2)))
+
+
 def _flattened(windows: Floats, rate: float) -> Floats:
     return windows - windows[:, -1:] - rate * np.arange(1 - ROWS, 1)
 

@@ -35,6 +35,8 @@ class Recipe:
     huber_delta: float = 1.0
     pace: float = 0.05
     """Adam's learning rate, times the square root of the number of units."""
+    baseline: Callable[[Floats, Settings], line.Line] = line.fit
+    """The network reads and predicts departures from this."""
 
     def build(self) -> keras.Sequential:
         hidden = self.hidden(self.units)
@@ -44,7 +46,7 @@ class Recipe:
         return keras.Sequential([keras.Input(shape), *hidden, output])
 
     def fit(self, values: Floats, settings: Settings) -> Network:
-        trend = line.fit(values, settings)
+        trend = self.baseline(values, settings)
         origins = history.measured(values[: -self.rows_out])
         origins = origins[min(self.rows_in - 1, len(origins) // 3) :]
         cases = Departures.of(trend, trend.windows(values, origins), self.rows_in, self.rows_out)
