@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from plumegrid.arrays import Mask
+from plumegrid.defaults import DEFAULT_CELL_M
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Readings
-from plumegrid.site import DEFAULT_CELL_M, MAX_SIZE_M, Site
+from plumegrid.site import MAX_SIZE_M, Site
 
 _USUAL_SIZES_M = (300.0, 4500.0)
 """Sites of these sizes take the default cell, as a station's does."""

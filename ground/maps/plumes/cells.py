@@ -32,7 +32,7 @@ def plumes_in_cells(fit: Fit, site: Site) -> Cells:
     share = np.array([np.ptp(each.time_s) for each in fit.stretches])
     draws = [possible(fit.parameters + step) for step in steps]
     narrowest_m = math.exp(own_of(fit.parameters)[:, STRENGTH + 1].min())
-    points: Places = points_in_cells(site, 1.5 * narrowest_m) @ [1, 1j]
+    points = np.asarray(points_in_cells(site, 1.5 * narrowest_m) @ [1, 1j], complex)
     blur_m = site.cell_m / math.sqrt(12 * len(points))
     parts: list[Cells] = []
     for places in np.array_split(points, 1 + points.size // _POINTS_AT_ONCE, axis=1):

@@ -116,8 +116,8 @@ class Fit:
     def evidence(self) -> float:
         """The log marginal likelihood, but for a constant."""
         step, away = (self.posterior.mean - x for x in (self.parameters, self.prior.mean))
-        squares = sum(np.sum((each.misfit - each.slopes @ step) ** 2) for each in self.parts)
-        squares += away @ np.linalg.solve(self.prior.covariance, away)
+        squares = np.sum(away * np.linalg.solve(self.prior.covariance, away))
+        squares += sum(np.sum((each.misfit - each.slopes @ step) ** 2) for each in self.parts)
         volumes = [np.linalg.slogdet(each.covariance)[1] for each in (self.posterior, self.prior)]
         whitening = sum(np.log(each.whitener.diagonal()).sum() for each in self.parts)
         return float(whitening + (volumes[0] - volumes[1] - squares) / 2)

@@ -32,7 +32,7 @@ class History:
     @classmethod
     def before(cls, survey: Readings, read: Callable[[float, float], Readings]) -> Self:
         """`read` gives the site's readings between two times, as `Station.readings` does."""
-        start_s, simulated = np.nanmin(survey.time_s), survey.flagged(Flag.SIMULATED).any()
+        start_s, simulated = float(np.nanmin(survey.time_s)), survey.flagged(Flag.SIMULATED).any()
 
         def within(span_s: float) -> Readings:
             # A rehearsal and a real flight say nothing of each other.

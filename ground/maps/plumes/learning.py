@@ -37,13 +37,15 @@ class Sources:
     def __len__(self) -> int:
         return len(own_of(self.belief.mean))
 
-    def expected(self, *, same_sensor: bool = True) -> Belief:
+    def expected(
+        self, *, same_sensor: bool = True, strength_sd: float = _OWN_STRENGTH_SD
+    ) -> Belief:
         """For a new flight, with its own strengths and its own error in the wind."""
         mean, covariance = self.belief.mean.copy(), self.belief.covariance.copy()
         index = np.arange(len(mean))
         strengths = index[COMMON + STRENGTH :: OWN]
         covariance[np.ix_(strengths, strengths)] += _ALL_STRENGTHS_SD**2
-        covariance[strengths, strengths] += _OWN_STRENGTH_SD**2
+        covariance[strengths, strengths] += strength_sd**2
         covariance[TURN, TURN] += _STATED_WIND_SD_RAD**2
         sd = np.array(_SENSOR_AGEING_SD)
         if not same_sensor:

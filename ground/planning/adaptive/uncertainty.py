@@ -35,6 +35,8 @@ _MODES = 20
 _WIND_ERRORS_DEG = (-9, 9)
 _NOISE_TIMES = 3.0
 """Undoing the sensor's lag amplifies its noise."""
+_UNMET_SD = 1.0
+"""The map leaves out a source that the flight does not confirm, so all of it is in doubt."""
 _SHAPE_ERROR = 0.03
 _FAINT = 0.25
 _SEEN_AFTER_WIDTHS = 0.25
@@ -91,7 +93,8 @@ class _Day:
         duration_s: float,
         steps: int,
     ) -> None:
-        belief, unrest, step_s = sources.expected(), sources.unrest, duration_s / steps
+        belief = sources.expected(strength_sd=_UNMET_SD)
+        unrest, step_s = sources.unrest, duration_s / steps
         speed_m_s, places = carrying_m_s(speed_m_s), np.append(nodes, targets)
         air = slopes_at(belief.mean, places, from_deg, 1 / speed_m_s)
         kept = np.delete(np.arange(len(belief.mean)), SENSOR)
