@@ -27,6 +27,8 @@ SITE, START_S = Site(47.3977, 8.5456), 1_800_000_000.0
 NOT_TIMED = {
     "GET /api/live/events": "see the console's benchmark",
     "POST /api/models/retraining": "see the retraining benchmark",
+    "POST /api/models/comparison": "as `compare`",
+    "POST /api/calibrations/step": "as `calibration step`",
     "POST /api/calibrations": "see the calibration benchmark",
     "GET /api/calibrations/{calibration_id}/{suffix}": "a file, as it lies on the disk",
     "PUT /api/calibrations/{calibration_id}": "as `calibration add`",

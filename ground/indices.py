@@ -15,10 +15,10 @@ from plumegrid import aqi
 from plumegrid.aqi.averages import day_mean
 from plumegrid.arrays import Floats, Ints, Mask
 from plumegrid.channels import POLLUTANTS
+from plumegrid.defaults import DEFAULT_CELL_M
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S, Hourly, hourly_means
 from plumegrid.readings import Flag, Readings
-from plumegrid.site import DEFAULT_CELL_M
 
 _SHORTEST_RECORD_S = 0.75 * HOUR_S
 _NEEDS: dict[aqi.Standard, str] = {

@@ -87,8 +87,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         for task in tasks:
             task.cancel()
         console.jobs.stop_all()
-        console.desk.quick.stop()
-        console.desk.slow.stop()
+        console.desk.stop()
 
 
 async def _refused(_: Request, error: PlumegridError) -> Response:

@@ -54,6 +54,27 @@ def calibrate(
     return console.jobs.start("calibrate", arguments, uploads.scratch)
 
 
+@router.post("/step", status_code=202)
+def step_test(
+    console: Current,
+    channel: Option,
+    on: Option,
+    off: Option = "",
+    record: UploadFile | None = None,
+    tz: Option = "",
+    sensor: Option = "",
+    columns: Lines = "",
+) -> Job:
+    """Starts `plumegrid calibration step`, on `record` or else the station's own readings.
+
+    Follow it at `/api/jobs/step`, which then gives the sensor's delay and T90.
+    """
+    uploads = Uploads()
+    options = as_options(channel=channel, on=on, off=off, tz=tz, sensor=sensor, column=columns)
+    source = uploads.keep(record, "record") or console.station.folder.resolve()
+    return console.jobs.start("step", [*options, source], uploads.scratch)
+
+
 @router.get("/{calibration_id}/{suffix}", response_class=FileResponse)
 def calibration_file(
     console: Current, calibration_id: Digest, suffix: Literal["png", "txt", "csv", "json"]

@@ -1,6 +1,5 @@
 """What every route works with."""
 
-import asyncio
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -15,8 +14,8 @@ from ground.web.access import Login
 from ground.web.background import tasks
 from ground.web.background.desk import Desk
 from ground.web.background.jobs import Jobs
-from ground.web.background.tasks import MapRequest, Selection
-from ground.web.background.workers import Workers
+from ground.web.background.selection import Selection
+from ground.web.background.tasks import MapRequest
 from ground.web.basemap import BaseMap
 from ground.web.live.feed import Feed
 from ground.web.preferences import Preferences
@@ -38,22 +37,19 @@ class Console:
     def __post_init__(self) -> None:
         self.preferences = Preferences.load(self.station.folder)
         self.feed = Feed(self.station, self.ingest, lambda: self.preferences.alarms)
-        self.desk = Desk(quick=Workers(1), slow=Workers(2), revision=self._revision)
+        self.desk = Desk(self.station)
 
     @property
     def setup(self) -> Setup:
         tiles = self.base_map.tiles if self.base_map else None
         return setup_of(self.station, self.preferences.standard, tiles)
 
-    async def start_workers(self) -> None:
-        await asyncio.gather(self.desk.quick.start(), self.desk.slow.start())
-
     async def prepare_live_page(self) -> None:
         """Reads the latest survey before the first page asks for it."""
         if survey := [each.id for each in self.feed.now().survey]:
-            await self.start_workers()
-            request = MapRequest("pm25", "measured", self.preferences.standard)
-            await self.desk.layer(self.select(survey), request)
+            await self.desk.start()
+            request = MapRequest("pm25", self.preferences.standard)
+            await self.desk.measured(self.select(survey), request)
             await self.desk.ask(tasks.trace, self.select(survey[:1]))
 
     def flight(self, flight_id: int) -> Flight:
@@ -64,10 +60,6 @@ class Console:
     def select(self, flight_ids: list[int]) -> Selection:
         known = sorted({self.flight(each).id for each in flight_ids})
         return Selection(self.station.folder, tuple(known), self.station.edits)
-
-    def _revision(self, selection: Selection) -> int:
-        """Rises when more of these flights' readings arrive."""
-        return sum(self.flight(each).revision for each in selection.flight_ids)
 
 
 async def _console(request: Request) -> Console:

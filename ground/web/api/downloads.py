@@ -15,7 +15,8 @@ from ground.maps.outputs import write_map
 from ground.web.api.console import Console, Current, FlightIds
 from ground.web.api.maps import Finite, band_at
 from ground.web.background import tasks
-from ground.web.background.tasks import MapRequest, Selection
+from ground.web.background.selection import Selection
+from ground.web.background.tasks import MapRequest
 from ground.web.options import Language, ReportOptions
 from plumegrid.channels import channel_named
 
@@ -56,7 +57,7 @@ async def map_file(
 ) -> FileResponse:
     """The estimated map, as `plumegrid map` writes it."""
     name = f"{channel_named(channel).name}.{suffix}"
-    request = MapRequest(channel, "estimated", console.preferences.standard, band_at(alt_m))
+    request = MapRequest(channel, console.preferences.standard, band_at(alt_m))
 
     async def write(selection: Selection, path: Path) -> None:
         await console.desk.slow.run(

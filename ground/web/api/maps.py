@@ -27,13 +27,17 @@ async def survey_map(
 ) -> Response:
     """Cell means or the inversion, of a channel or of `aqi`. By default, of the busiest height.
 
-    With `hurry`, the estimated index of a flight in the air comes as fast as one channel. All
-    but the leading pollutant may then be up to ten seconds behind, and the answer says so.
+    The inversion uses the sources that earlier flights show, as `plumegrid map` does. With
+    `hurry`, which is for a flight in the air, it does not. The index then comes as fast as one
+    channel: all but the leading pollutant may be up to ten seconds behind, and the answer says so.
     """
     if channel != AQI:
         channel_named(channel)
-    request = MapRequest(channel, kind, console.preferences.standard, band_at(alt_m), until_s)
-    return json_response(await console.desk.layer(console.select(flights), request, hurry))
+    request = MapRequest(channel, console.preferences.standard, band_at(alt_m), until_s)
+    if kind == "measured":
+        return json_response(await console.desk.measured(console.select(flights), request))
+    request = request._replace(hurry=hurry)
+    return json_response(await console.desk.estimated(console.select(flights), request))
 
 
 @router.get("/forecast", response_model=MapAnswer)

@@ -91,6 +91,12 @@ def retrain(console: Current) -> Job:
     return console.jobs.start("retrain", [console.station.folder.resolve()])
 
 
+@router.post("/comparison", status_code=202)
+def compare(console: Current) -> Job:
+    """Starts `plumegrid compare`, which changes nothing. Follow it at `/api/jobs/compare`."""
+    return console.jobs.start("compare", ["--jobs=1", console.station.folder.resolve()])
+
+
 @router.post("/rollback", status_code=204)
 def roll_back(console: Current) -> None:
     """Undoes the last promotion."""

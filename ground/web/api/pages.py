@@ -22,7 +22,7 @@ async def console_page(console: Current, request: Request, later: BackgroundTask
         "survey": live.survey,
         "revision": live.revision,
     }
-    later.add_task(console.start_workers)
+    later.add_task(console.desk.start)
     return _response(_CONSOLE, request, data, console.base_map.origin if console.base_map else "")
 
 

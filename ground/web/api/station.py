@@ -34,7 +34,7 @@ def set_preferences(console: Current, preferences: Preferences) -> None:
 
 @router.get("/jobs/{name}")
 async def job(console: Current, name: JobName) -> Job:
-    """The state and output of the latest import, retraining, calibration or publishing."""
+    """The state and output of the latest run of this long job."""
     return console.jobs.get(name)
 
 

@@ -1,41 +1,60 @@
 """Asking the workers about flights. Each answer is kept until their readings change."""
 
+import asyncio
 import time
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from ground.maps import ChannelMap
+from ground.station import Station
+from ground.web import limits
 from ground.web.background import tasks
-from ground.web.background.tasks import Estimate, MapRequest, Selection
+from ground.web.background.selection import Selection
+from ground.web.background.tasks import Estimate, MapRequest
 from ground.web.background.workers import Workers
 from ground.web.options import ReportOptions
 from ground.web.views.layers import AQI
 from plumegrid.channels import CHANNELS, POLLUTANTS
 from plumegrid.errors import PlumegridError
 
-_OLDEST_PART_S = 10
+_Result = TypeVar("_Result")
+_RENEW_PART_S, _OLDEST_PART_S = 5, 10
 
 
-@dataclass(frozen=True)
 class Desk:
-    quick: Workers
-    """For what takes milliseconds, so that no report or estimate holds up the live map."""
-    slow: Workers
-    revision: Callable[[Selection], int]
+    def __init__(self, station: Station) -> None:
+        self.quick = Workers(1)
+        """For what takes milliseconds, so that no report or estimate holds up the live map."""
+        self.slow = Workers(2)
+        self._station = station
+        self._renewal: asyncio.Task[None] | None = None
 
-    async def ask(self, task: Callable[..., bytes], flights: Selection, *more: Hashable) -> bytes:
-        return await self.quick.shared(partial(self.revision, flights), task, flights, *more)
+    async def start(self) -> None:
+        await asyncio.gather(self.quick.start(), self.slow.start())
 
-    async def layer(self, flights: Selection, request: MapRequest, hurry: bool = False) -> bytes:
-        if request.kind == "estimated" and request.channel != AQI:
+    def stop(self) -> None:
+        if self._renewal:
+            self._renewal.cancel()
+        self.quick.stop()
+        self.slow.stop()
+
+    async def ask(
+        self, task: Callable[..., _Result], flights: Selection, *more: Hashable
+    ) -> _Result:
+        return await self.quick.shared(partial(self._arrived, flights), task, flights, *more)
+
+    async def measured(self, flights: Selection, request: MapRequest) -> bytes:
+        return await self.ask(tasks.measured, flights, request)
+
+    async def estimated(self, flights: Selection, request: MapRequest) -> bytes:
+        if request.channel != AQI:
             return (await self._estimate(flights, request)).answer
-        if request.kind == "estimated" and (
-            parts := await self.quick.run(tasks.parts, flights, request, POLLUTANTS)
-        ):
-            return await self._index(flights, parts, hurry)
-        return await self.ask(tasks.layer, flights, *request)
+        if parts := await self._parts(flights, request, POLLUTANTS):
+            return await self._index(flights, parts)
+        return await self.measured(flights, request)  # It says why there is none.
 
     async def channel_map(self, flights: Selection, request: MapRequest) -> ChannelMap:
         """The one behind the estimated layer, so a download need not wait for it again."""
@@ -45,32 +64,55 @@ class Desk:
         return made
 
     async def write_report(self, flights: Selection, path: Path, options: ReportOptions) -> None:
-        revision, request = self.revision(flights), MapRequest(AQI, "estimated", options.standard)
-        parts = await self.quick.run(tasks.parts, flights, request, tuple(CHANNELS))
-        parts.sort(key=lambda each: list(CHANNELS).index(each.channel))
+        arrived = self._arrived(flights)
+        parts = await self._parts(flights, MapRequest(AQI, options.standard), CHANNELS)
+        parts = sorted(parts, key=lambda each: list(CHANNELS).index(each.channel))
         maps = await self.slow.in_turns(partial(self.channel_map, flights, each) for each in parts)
         # In flight the readings have moved on, and a report's maps must be of its own table.
-        current = maps if self.revision(flights) == revision else None
+        current = maps if self._arrived(flights) == arrived else None
         await self.slow.run(tasks.report_file, flights, path, options, current)
 
+    def _arrived(self, flights: Selection) -> int:
+        """Rises when more of these flights' readings arrive."""
+        found = map(self._station.flights.get, flights.flight_ids)
+        return sum(each.revision for each in found if each)
+
+    def _revision(self, flights: Selection, request: MapRequest) -> int:
+        """Unless it is hurried, an estimate also draws on earlier flights."""
+        return self._arrived(flights) + (0 if request.hurry else self._station.revision)
+
+    async def _parts(
+        self, flights: Selection, request: MapRequest, among: Collection[str]
+    ) -> list[MapRequest]:
+        return await self.ask(tasks.parts, flights, request, tuple(among))
+
     async def _estimate(self, flights: Selection, request: MapRequest) -> Estimate:
-        revision = partial(self.revision, flights)
+        revision = partial(self._revision, flights, request)
         return await self.slow.shared(revision, tasks.estimate, flights, request)
 
-    async def _index(self, flights: Selection, parts: list[MapRequest], hurry: bool) -> bytes:
-        """It shares its pollutants' maps. In a hurry, each worker renews only one of them.
+    async def _index(self, flights: Selection, parts: list[MapRequest]) -> bytes:
+        """It shares its pollutants' maps. In a hurry it waits for one: the first that is due.
 
-        Those are the first, which sets the index, and the oldest. No map of over ten seconds ago
-        is used for readings that have changed.
+        That is the one which sets the index, or else the oldest. The others are renewed meanwhile,
+        one at a time, and are waited for only once they are ten seconds old.
         """
-        wanted = self.revision(flights)
+        wanted, now_s = self._revision(flights, parts[0]), time.monotonic()
         kept = {each: self.slow.kept(tasks.estimate, flights, each) for each in parts}
-        by_turn = [parts[0], *sorted(parts[1:], key=lambda each: kept[each].started_s)]
+        age_s = {each: now_s - answer.started_s for each, answer in kept.items()}
+        by_turn = [parts[0], *sorted(parts[1:], key=lambda each: -age_s[each])]
         due = [each for each in by_turn if kept[each].revision < wanted]
-        since_s = time.monotonic() - _OLDEST_PART_S
-        can_wait = [each for each in due[self.slow.processes :] if kept[each].started_s > since_s]
-        renewed = [each for each in due if not (hurry and each in can_wait)]
-        fresh = await self.slow.in_turns(partial(self._estimate, flights, each) for each in renewed)
-        estimates = [*fresh, *(kept[each].result for each in parts if each not in renewed)]
-        answers = [each.answer for each in estimates]
-        return await self.quick.run(tasks.index, answers, parts[0].standard, renewed != due)
+        later = [each for each in due[1:] if each.hurry and age_s[each] < _OLDEST_PART_S]
+        if later and age_s[later[0]] > _RENEW_PART_S and not self._renewal:
+            self._renewal = asyncio.create_task(self._renew(flights, later[0]))
+        at_once = [each for each in due if each not in later]
+        await self.slow.in_turns(partial(self._estimate, flights, each) for each in at_once)
+        answers = [kept[each].result.answer for each in parts]
+        return await self.quick.run(tasks.index, answers, parts[0].standard, bool(later))
+
+    async def _renew(self, flights: Selection, request: MapRequest) -> None:
+        """Nobody waits for it. A failure shows when the map is next waited for."""
+        try:
+            with suppress(PlumegridError, limits.Busy):
+                await self._estimate(flights, request)
+        finally:
+            self._renewal = None

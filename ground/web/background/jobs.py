@@ -12,7 +12,9 @@ from typing import Literal
 from ground.web.background.priority import give_way
 from plumegrid.errors import PlumegridError
 
-JobName = Literal["import", "retrain", "calibrate", "publish"]
+JobName = Literal["import", "retrain", "compare", "calibrate", "step", "publish"]
+_COMMANDS = {"step": ["calibration", "step"]}
+"""The others have the name of their command."""
 _KEPT_LINES = 300
 
 
@@ -41,11 +43,12 @@ class Jobs:
         scratch: TemporaryDirectory[str] | None = None,
     ) -> Job:
         """It runs in `scratch`, which is removed when it ends."""
+        words = [*_COMMANDS.get(name, [name]), *map(str, arguments)]
         with self._lock:
             if self.get(name).state == "running":
                 raise PlumegridError(f"`{name}` is still running. Wait for it, or stop it.")
             child = self._children[name] = subprocess.Popen(
-                [sys.executable, "-P", "-m", "plumegrid", name, *map(str, arguments)],
+                [sys.executable, "-P", "-m", "plumegrid", *words],
                 cwd=scratch.name if scratch else None,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

@@ -1,6 +1,5 @@
 """What the console's workers do. Each opens the station itself, and gives back finished bytes."""
 
-import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,24 +8,21 @@ from typing import NamedTuple
 import msgspec
 
 from ground.files.writer import write_table
-from ground.flights import readings_of
 from ground.flights.account import account_of, notes_on
 from ground.flights.exports import write_notes, write_tracks
 from ground.maps import ChannelMap, map_channel
 from ground.models.hindsight import hindsight
-from ground.station import Station
 from ground.store.flights import Flight
-from ground.store.thermal import THERMAL, with_whole_frames
+from ground.web.background.selection import Selection, station_in
 from ground.web.options import ReportOptions
 from ground.web.report import write_report
 from ground.web.views.layers import (
-    Kind,
     Layer,
     concentration_bands,
     index_layer,
     map_layer,
+    measured_layer,
     require_valid,
-    survey_layer,
 )
 from ground.web.views.plans import PlanRequest, plan_view
 from ground.web.views.summary import summarise
@@ -34,38 +30,14 @@ from ground.web.views.trace import trace_of
 from plumegrid.altitude import Band
 from plumegrid.defaults import Standard
 from plumegrid.errors import PlumegridError
-from plumegrid.readings import Readings
-
-
-@dataclass(frozen=True)
-class Selection:
-    folder: Path
-    flight_ids: tuple[int, ...]
-    edits: int = 0
-    """As `Station.edits`, so that nothing made before an exclusion is used after it."""
-
-    @property
-    def station(self) -> Station:
-        return _station(self.folder)
-
-    @property
-    def flights(self) -> list[Flight]:
-        found = filter(None, map(self.station.flights.get, self.flight_ids))
-        return sorted(found, key=lambda each: (each.start_s, each.id))
-
-    def readings(self, channel: str = "") -> Readings:
-        """For the ground's temperature, thermal frames serve better than their means."""
-        read = _with_frames if channel == THERMAL else _readings
-        parts = [read(self.folder, flight, self.edits) for flight in self.flights]
-        return Readings.concatenate(parts).in_time_order()
 
 
 class MapRequest(NamedTuple):
     channel: str
-    kind: Kind
     standard: Standard
     band: Band | None = None
     until_s: float | None = None
+    hurry: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,23 +52,17 @@ class MapAnswer:
 class Estimate(NamedTuple):
     made: ChannelMap | PlumegridError
     answer: bytes
-    """As `layer` gives it."""
+    """An encoded `MapAnswer`."""
 
 
-def layer(
-    selection: Selection,
-    channel: str,
-    kind: Kind,
-    standard: Standard,
-    band: Band | None,
-    until_s: float | None,
-) -> bytes:
+def measured(selection: Selection, request: MapRequest) -> bytes:
     """`null` where there is nothing to map, as at the start of every flight."""
-    readings = selection.readings(channel).between(None, until_s)
+    channel, site = request.channel, selection.station.site
+    readings = selection.readings(channel).between(None, request.until_s)
     try:
-        made = survey_layer(readings, selection.station.site, channel, kind, standard, band)
+        made = measured_layer(readings, site, channel, request.standard, request.band)
     except PlumegridError as error:
-        return msgspec.json.encode(MapAnswer(None, str(error)))
+        return _no_layer(error)
     return msgspec.json.encode(MapAnswer(made))
 
 
@@ -104,9 +70,11 @@ def estimate(selection: Selection, request: MapRequest) -> Estimate:
     channel, site = request.channel, selection.station.site
     readings = selection.readings(channel).between(None, request.until_s)
     try:
-        made = map_channel(require_valid(readings), site, channel, band=request.band)
+        require_valid(readings)
+        history = None if request.hurry else selection.history()
+        made = map_channel(readings, site, channel, band=request.band, history=history)
     except PlumegridError as error:
-        return Estimate(error, msgspec.json.encode(MapAnswer(None, str(error))))
+        return Estimate(error, _no_layer(error))
     return Estimate(made, msgspec.json.encode(MapAnswer(map_layer(made, readings))))
 
 
@@ -121,14 +89,14 @@ def parts(selection: Selection, request: MapRequest, among: Collection[str]) -> 
 
 
 def index(encoded: Sequence[bytes], standard: Standard, behind: bool) -> bytes:
-    """From each pollutant's answer of `layer`. Without one of them it could be too low."""
+    """From each pollutant's `MapAnswer`. Without one of them it could be too low."""
     answers = [msgspec.json.decode(each, type=MapAnswer) for each in encoded]
     if missing := [each for each in answers if not each.layer]:
         return msgspec.json.encode(missing[0])
     try:
         made = index_layer([each.layer for each in answers if each.layer], standard)
     except PlumegridError as error:
-        return msgspec.json.encode(MapAnswer(None, str(error)))
+        return _no_layer(error)
     return msgspec.json.encode(MapAnswer(made, behind=behind))
 
 
@@ -142,11 +110,11 @@ def account(selection: Selection) -> bytes:
 
 
 def past_forecasts(folder: Path) -> bytes:
-    return msgspec.json.encode(hindsight(_station(folder)))
+    return msgspec.json.encode(hindsight(station_in(folder)))
 
 
 def plan(folder: Path, request: PlanRequest) -> bytes:
-    return msgspec.json.encode(plan_view(_station(folder), request), enc_hook=float)
+    return msgspec.json.encode(plan_view(station_in(folder), request), enc_hook=float)
 
 
 def readings_file(selection: Selection, path: Path) -> None:
@@ -169,19 +137,9 @@ def report_file(
     write_report(selection.station, selection.flights, options, path, maps if is_unedited else None)
 
 
+def _no_layer(cause: PlumegridError) -> bytes:
+    return msgspec.json.encode(MapAnswer(None, str(cause)))
+
+
 def _alone(selection: Selection, flight: Flight) -> Selection:
     return replace(selection, flight_ids=(flight.id,))
-
-
-_station = functools.cache(Station.open)
-
-
-@functools.lru_cache(maxsize=16)
-def _readings(folder: Path, flight: Flight, _edits: int) -> Readings:
-    return readings_of(_station(folder), [flight])
-
-
-@functools.lru_cache(maxsize=16)
-def _with_frames(folder: Path, flight: Flight, edits: int) -> Readings:
-    station = _station(folder)
-    return with_whole_frames(_readings(folder, flight, edits), station, station.site)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ground.maps import ChannelMap
-from ground.maps.selection import labels_of
 from ground.station import Station
-from ground.web.views.labels import calibration_label
+from ground.web.views.labels import channel_labels
 from plumegrid.readings import Instrument, Readings
 
 _WEATHER = ("temperature", "humidity", "pressure", "wind_speed", "surface_temperature")
@@ -56,6 +55,6 @@ def sensors(
                 channel,
                 float(np.median(np.diff(rows.time_s))) if len(rows) > 1 else None,
                 fitted.get((name, channel), fitted.get(("", channel))),
-                (*calibration_label(rows, channel), *labels_of(rows, channel, readings)),
+                channel_labels(rows, channel, readings),
                 [each.calibration.id for each in used if each.calibration.channel == channel],
             )

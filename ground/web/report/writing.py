@@ -15,7 +15,7 @@ from ground.files.times import parse_zone
 from ground.files.writer import write_table
 from ground.flights import readings_of
 from ground.flights.account import account_of, exclusions_in, notes_on
-from ground.maps import ChannelMap
+from ground.maps import ChannelMap, History
 from ground.maps.outputs import write_map
 from ground.maps.selection import measured_wind
 from ground.station import Station
@@ -64,7 +64,7 @@ def write_report(
         raise PlumegridError(
             "There is nothing to report: no flight chosen has a valid reading on the site."
         )
-    maps = maps or concentration_maps(readings, station.site)
+    maps = maps or concentration_maps(readings, station)
     layers = with_index([map_layer(each, readings) for each in maps], options.standard)
     setup = setup_of(station, options.standard)
     exclusions = exclusions_in(station, flights)
@@ -89,6 +89,7 @@ def write_report(
         notes=notes_on(station, flights),
         attachments=list(_attachments(readings, maps, calibrations)),
         settings_sha256=_sha256(msgspec.json.encode([station.site, exclusions, options])),
+        history_sha256=_history_sha256(station, readings, maps),
         software={name: version(name) for name in _SOFTWARE},
     )
     with replacing(path, station.files) as draft:
@@ -113,6 +114,16 @@ def _attachments(
             packed = gzip.compress(content, 6, mtime=0) if is_text else content
             address = data_address("application/octet-stream", packed)
             yield Attachment(file.name, _sha256(content), address, file.name + ".gz" * is_text)
+
+
+def _history_sha256(station: Station, readings: Readings, maps: Sequence[ChannelMap]) -> str:
+    """Of the table of earlier readings, if a map draws on them."""
+    if not any(each.plumes for each in maps):
+        return ""
+    with TemporaryDirectory() as scratch:
+        table = Path(scratch) / "earlier.csv"
+        write_table(History.before(readings, station.readings).readings, table)
+        return _sha256(table.read_bytes())
 
 
 def _sha256(content: bytes) -> str:

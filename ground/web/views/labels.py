@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ground.maps.selection import labels_of
 from plumegrid.readings import RAW_SUFFIX, Readings
 
 _CALIBRATED = "calibrated"
@@ -13,6 +14,11 @@ def calibration_label(readings: Readings, channel: str) -> tuple[str, ...]:
     """`calibrated` if every reading is. Those of a file may be neither that nor `uncalibrated`."""
     raw = readings.column(channel + RAW_SUFFIX)[np.isfinite(readings.column(channel))]
     return (_CALIBRATED,) if len(raw) and np.isfinite(raw).all() else ()
+
+
+def channel_labels(shown: Readings, channel: str, everything: Readings) -> tuple[str, ...]:
+    """Humidity may come from another instrument, so it is sought in `everything`."""
+    return *calibration_label(shown, channel), *labels_of(shown, channel, everything)
 
 
 def joined_labels(parts: Iterable[Sequence[str]]) -> tuple[str, ...]:

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from ground.maps import ChannelMap, Hotspot, Method, Wind, map_channel
+from ground.maps import ChannelMap, History, Hotspot, Wind, map_channel
+from ground.station import Station
 from ground.web.views.labels import calibration_label, joined_labels
 from plumegrid import aqi, progress
 from plumegrid.altitude import Band, busiest_band
@@ -22,14 +23,13 @@ from plumegrid.site import OUTSIDE, Site
 
 AQI = "aqi"
 """Stands in for a channel."""
-Kind = Literal["measured", "estimated", "forecast"]
 
 
 @dataclass(frozen=True)
 class Layer:
     """Lists run row by row from the south-west cell. Null is not known."""
 
-    kind: Kind
+    kind: Literal["measured", "estimated", "forecast"]
     channel: str
     value: list[float | None]
     start_s: float
@@ -45,43 +45,34 @@ class Layer:
     background: float | None = None
     hotspots: tuple[Hotspot, ...] = ()
     horizon_h: int | None = None
+    history_since_s: float | None = None
+    """When the earlier flights began, if it is drawn with the sources that they show."""
 
 
-def survey_layer(
-    readings: Readings,
-    site: Site,
-    channel: str,
-    kind: Kind,
-    standard: aqi.Standard,
-    band: Band | None = None,
+def measured_layer(
+    readings: Readings, site: Site, channel: str, standard: aqi.Standard, band: Band | None
 ) -> Layer:
-    """Cell means, or the inversion."""
+    def cell_means(name: str, band: Band | None) -> Layer:
+        return map_layer(map_channel(readings, site, name, "mean", band=band), readings)
+
     require_valid(readings)
-    method: Method = "mean" if kind == "measured" else "inversion"
     if channel != AQI:
-        return map_layer(map_channel(readings, site, channel, method, band=band), readings)
-    maps = concentration_maps(readings, site, POLLUTANTS, method, band)
-    return index_layer([map_layer(each, readings) for each in maps], standard)
+        return cell_means(channel, band)
+    bands = concentration_bands(readings, site, POLLUTANTS, band)
+    return index_layer([cell_means(*each) for each in bands.items()], standard)
 
 
-def require_valid(readings: Readings) -> Readings:
+def require_valid(readings: Readings) -> None:
     if not len(readings.valid()):
         raise PlumegridError("There is no valid reading to map.")
-    return readings
 
 
-def concentration_maps(
-    readings: Readings,
-    site: Site,
-    among: Collection[str] = CHANNELS,
-    method: Method = "inversion",
-    band: Band | None = None,
-) -> list[ChannelMap]:
+def concentration_maps(readings: Readings, station: Station) -> list[ChannelMap]:
     """Of each channel that has valid readings on the site, all at the same height."""
-    maps = []
-    for name, own_band in concentration_bands(readings, site, among, band).items():
+    maps, history = [], History.before(readings, station.readings)
+    for name, band in concentration_bands(readings, station.site, CHANNELS, None).items():
         progress.say(f"Mapping {name}")
-        maps.append(map_channel(readings, site, name, method, band=own_band))
+        maps.append(map_channel(readings, station.site, name, band=band, history=history))
     return maps
 
 
@@ -127,7 +118,12 @@ def map_layer(made: ChannelMap, readings: Readings) -> Layer:
         return layer
     extras = {"sd": listed(made.sd), "known": listed(made.known), **layer.extras}
     return replace(
-        layer, kind="estimated", extras=extras, background=made.background, hotspots=made.hotspots
+        layer,
+        kind="estimated",
+        extras=extras,
+        background=made.background,
+        hotspots=made.hotspots,
+        history_since_s=made.plumes.since_s if made.plumes else None,
     )
 
 
@@ -174,6 +170,7 @@ def index_layer(layers: Sequence[Layer], standard: aqi.Standard) -> Layer:
         leading=index.pollutant.tolist(),
         background=None,
         hotspots=(),
+        history_since_s=min(filter(None, (each.history_since_s for each in layers)), default=None),
     )
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ground.maps.selection import labels_of
-from ground.web.views.labels import calibration_label, joined_labels
+from ground.web.views.labels import channel_labels, joined_labels
 from plumegrid import aqi
 from plumegrid.altitude import busiest_band
 from plumegrid.channels import CHANNELS
@@ -60,7 +59,7 @@ def summarise(readings: Readings, site: Site, standard: aqi.Standard) -> Summary
         means[name] = max(
             0.0, float(np.mean(np.bincount(group, valid.values[name][rows]) / counts))
         )
-        labels[name] = *calibration_label(valid, name), *labels_of(valid[rows], name, readings)
+        labels[name] = channel_labels(valid[rows], name, readings)
     span_s = float(valid.time_s[0]), float(valid.time_s[-1])
     simulated = bool(valid.flagged(Flag.SIMULATED).any())
     return Summary(

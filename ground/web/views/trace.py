@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ground.web.views.labels import channel_labels
 from ground.web.views.layers import listed
 from plumegrid.arrays import Floats, Ints
 from plumegrid.readings import INVALID, Readings
@@ -17,6 +18,8 @@ class Series:
     time_s: list[float | None]
     value: list[float | None]
     valid: list[bool]
+    labels: tuple[str, ...]
+    """Of the valid readings, as a layer has them."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,10 @@ def trace_of(readings: Readings, site: Site) -> Trace:
 
 def _series(readings: Readings, channel: str) -> Series:
     own = readings[np.isfinite(readings.values[channel])]
+    labels = channel_labels(own.valid(), channel, readings)
     own = own[_thinned(own.time_s, own.values[channel])]
-    return Series(listed(own.time_s), listed(own.values[channel]), (~own.flagged(INVALID)).tolist())
+    valid = ~own.flagged(INVALID)
+    return Series(listed(own.time_s), listed(own.values[channel]), valid.tolist(), labels)
 
 
 def _thinned(time_s: Floats, rank: Floats) -> Ints:

@@ -57,7 +57,7 @@ def gather(station: Station, standard: Standard) -> Content:
         return Content()
     flights, readings, summary = latest
     earlier = [each for _, _, each in itertools.islice(found, _HISTORY_SURVEYS - 1)]
-    maps = concentration_maps(readings, station.site)
+    maps = concentration_maps(readings, station)
     layers = {
         0: with_index([replace(map_layer(each, readings), hotspots=()) for each in maps], standard)
     }

@@ -87,7 +87,7 @@ def test_in_a_hurry_the_index_follows_its_leading_pollutant_and_then_catches_up(
 
         first = index("&hurry=true")
         deliver(station, records[100:], first=100)
-        hurried, caught_up = index("&hurry=true"), index("&hurry=true")
+        hurried, *_, caught_up = (index("&hurry=true") for _ in values)
         assert [each["behind"] for each in (first, hurried, caught_up)] == [False, True, False]
         assert first["layer"]["value"] != hurried["layer"]["value"] == caught_up["layer"]["value"]
         assert first["layer"]["end_s"] == hurried["layer"]["end_s"] < caught_up["layer"]["end_s"]

@@ -105,7 +105,7 @@ def test_a_calibration_is_made_applied_and_withdrawn_and_a_late_backlog_shows_by
     page.keyboard.press("Enter")
     expect(page.locator(".legend .tag")).to_have_text("uncalibrated")
     page.get_by_role("link", name="Calibration").click()
-    page.get_by_label("The sensor's file").set_input_files(colocation[0])
+    page.get_by_label("The sensor's file").first.set_input_files(colocation[0])
     page.get_by_label("The reference monitor's file").set_input_files(colocation[1])
     page.get_by_role("button", name="Calibrate").click()
     before, after = (page.locator("[data-calibration] tbody tr").nth(row) for row in (0, 1))

@@ -3,12 +3,12 @@
 import { el, fill, setText } from "../shared/dom.js";
 import { page } from "../shared/embedded.js";
 import { duration, t } from "../shared/words.js";
+import { calibrationPage } from "./calibration/page.js";
 import { feed } from "./feed.js";
 import { flightsPage } from "./flights/page.js";
 import { alarmBanner } from "./live/alarms.js";
 import { dropNote } from "./live/notes.js";
 import { livePage } from "./live/page.js";
-import { calibrationPage } from "./pages/calibration.js";
 import { modelsPage } from "./pages/models.js";
 import { publishPage } from "./pages/publish.js";
 import { openSettings } from "./pages/settings.js";

@@ -3,16 +3,12 @@ import { t } from "../../shared/words.js";
 import { download } from "../api.js";
 import { language } from "../language.js";
 import { action } from "../parts/forms.js";
+import { ownZone } from "../parts/reading.js";
 
 const MAP_FORMATS = { CSV: "csv", GeoJSON: "geojson", GeoTIFF: "tif", KMZ: "kmz", PNG: "png" };
 
 export function downloadReport(flight, purpose = "") {
-  return download("report.html", {
-    flight,
-    purpose,
-    language,
-    tz: Intl.DateTimeFormat().resolvedOptions().timeZone,
-  });
+  return download("report.html", { flight, purpose, language, tz: ownZone() });
 }
 
 /** `query` gives the flights, channel and height that are chosen at the time. */

@@ -171,7 +171,17 @@ export class FlightView {
     replay.show(title, series[plotted], this.exclusions);
     if (mode === "space") space.show(this.trace, plotted, replay.untilS);
     else if (mode === "compare") await comparison.show(view, this.query);
-    else this.#show(...(await surveyLayer(view, { ...this.query, until_s: replay.untilS })));
+    else await this.#showMap(view, { ...this.query, until_s: replay.untilS });
+  }
+
+  /** An estimate can take seconds, so on an empty map the measured cells show meanwhile. */
+  async #showMap(view, query) {
+    const wanted = surveyLayer(view, query);
+    if (!this.map.hasLayer && view !== "measured") {
+      this.#show(...(await Promise.race([wanted, surveyLayer("measured", query)])));
+      this.map.awaitLayer();
+    }
+    this.#show(...(await wanted));
   }
 
   #show(layer, options) {

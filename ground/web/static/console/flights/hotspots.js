@@ -6,11 +6,12 @@ import { number, t, unitOf } from "../../shared/words.js";
 export function hotspotList(setup, layer) {
   if (layer?.kind !== "estimated" || layer.channel === "aqi") return [];
   const unit = unitOf(setup, layer.channel);
-  const entry = ({ peak, sd, lat, lon }) =>
+  const entry = ({ peak, sd, lat, lon, is_new }) =>
     el(
       "li",
       {},
       el("b", {}, `${number(peak)} ± ${number(sd)} ${unit}`),
+      is_new && [" ", el("b.tag", {}, t("new"))],
       el("span.muted.small", {}, `${lat.toFixed(5)}, ${lon.toFixed(5)}`),
     );
   return [

@@ -1,64 +1,49 @@
 // Files into the station, with the options of `plumegrid import`.
 
-import { el, menu } from "../../shared/dom.js";
+import { el } from "../../shared/dom.js";
 import { t } from "../../shared/words.js";
 import { send } from "../api.js";
-import { field, filled, form, openDialog } from "../parts/forms.js";
+import { choiceField, filled, form, inputField, openDialog, withOption } from "../parts/forms.js";
 import { jobPanel } from "../parts/job.js";
+import { columnsField, readerOptions, zoneField } from "../parts/reading.js";
 
+/** `onEnd` gets the job. */
 export function openImport(onEnd) {
-  const job = jobPanel("import", onEnd);
-  const input = (name, properties) => el("input", { name, ...properties });
-  const choice = (name, label, values) =>
-    field(label, Object.assign(menu(label, [["", "–"], ...values], ""), { name }));
-  const options = el(
-    ".fields",
-    {},
-    field("--tz", input("tz", { placeholder: "Asia/Ho_Chi_Minh" })),
-    field("--clock-offset", input("clock_offset", { placeholder: "0" })),
-    field("--date", input("date", { placeholder: "2024-03-01" })),
-    field("--position", input("position", { placeholder: "LAT,LON" })),
-    choice(
-      "date_order",
-      "--date-order",
-      ["dmy", "mdy", "ymd"].map((each) => [each, each]),
-    ),
-    choice("decimal", "--decimal", [
-      ["point", "1.5"],
-      ["comma", "1,5"],
-    ]),
-  );
-  const more = el(
-    "details",
-    {},
-    el("summary", {}, t("Options, for when the reader asks for one")),
-    el(
-      ".stack",
-      {},
-      options,
-      field(
-        "--column",
-        el("textarea", { name: "columns", rows: 2, placeholder: "pm25=Dust:mg/m3" }),
-      ),
-      field("--places", input("places", { type: "file" })),
-    ),
+  const job = jobPanel("import", (ended) => {
+    options.open ||= ended.state === "failed";
+    onEnd(ended);
+  });
+  const options = readerOptions(
+    el(".fields", {}, timeFields(), formatFields()),
+    columnsField("columns", t("Columns"), "--column"),
+    inputField("places", withOption(t("Stations' positions"), "--places"), { type: "file" }),
   );
   const start = (node) => job.start(send("POST", "imports", filled(node)));
-  openDialog(
-    t("Import files"),
-    form(
-      t("Import"),
-      start,
-      field(
-        t("Tables of readings, or a drone's log"),
-        input("files", { type: "file", multiple: true, required: true }),
-      ),
-      field(
-        t("A separate track, if the tables have no positions"),
-        input("track", { type: "file" }),
-      ),
-      more,
-    ),
+  const tables = { type: "file", multiple: true, required: true };
+  const fields = [
+    inputField("files", t("Tables of readings, or a drone's log"), tables),
+    inputField("track", t("A separate track, if the tables have no positions"), { type: "file" }),
     job.node,
-  );
+    options,
+  ];
+  openDialog(t("Import files"), form(t("Import"), start, fields));
+}
+
+function timeFields() {
+  const orders = ["dmy", "mdy", "ymd"].map((each) => [each, each]);
+  const offset = withOption(t("Seconds to add"), "--clock-offset");
+  return [
+    zoneField("tz", t("Time zone"), "--tz"),
+    inputField("clock_offset", offset, { placeholder: "0" }),
+    inputField("date", withOption(t("First day"), "--date"), { placeholder: "2024-03-01" }),
+    choiceField("date_order", withOption(t("Dates"), "--date-order"), [["", "–"], ...orders]),
+  ];
+}
+
+function formatFields() {
+  const marks = Object.entries({ "": "–", point: "1.5", comma: "1,5" });
+  return [
+    choiceField("decimal", withOption(t("Decimal mark"), "--decimal"), marks),
+    inputField("position", withOption(t("Position"), "--position"), { placeholder: "LAT,LON" }),
+  ];
 }

@@ -43,10 +43,8 @@ export class Space {
     this.#points = points
       .filter((each) => each.timeS <= untilS)
       .map((each) => ({ ...each, colour: css(scale.rgb(each.value)) }));
-    fill(
-      this.legend,
-      legendOf(this.setup, { layer: { kind: "measured", channel, labels: [] }, scale }),
-    );
+    const layer = { kind: "measured", channel, labels: flown.series[channel]?.labels ?? [] };
+    fill(this.legend, legendOf(this.setup, { layer, scale }));
     this.cloud.redraw();
     this.profile.redraw();
   }

@@ -117,8 +117,8 @@ class LivePage {
       this.refused,
       refused ? t("Messages that the station refused: {count}", { count: refused }) : "",
     );
-    if (this.#changed("revision", state.revision) && (chosen.view !== "forecast" || !this.#layer))
-      this.loadLayer();
+    const isNews = this.#changed("revision", [state.revision, isFlying(state)]);
+    if (isNews && (chosen.view !== "forecast" || !this.#layer)) this.loadLayer();
     this.#showWhen(stationTimeS(state));
     this.#painting ??= setTimeout(() => this.#paint(), PICTURES_MS);
   }
@@ -173,10 +173,11 @@ class LivePage {
     if (this.signal.aborted) return;
     const { channel, view, horizon_h } = chosen;
     const flight = feed.state.survey.map((each) => each.id);
+    const hurry = isFlying(feed.state);
     let shown = [null, { notice: t("The grid fills in once a drone takes off.") }];
     try {
       if (view === "forecast") shown = await onboardLayer({ channel, horizon_h });
-      else if (flight.length) shown = await surveyLayer(view, { channel, flight, hurry: true });
+      else if (flight.length) shown = await surveyLayer(view, { channel, flight, hurry });
     } catch ({ message }) {
       if (this.#layer && !this.map.node.ariaBusy) return; // The last map, with its time, beats none.
       shown = [null, { notice: message }];
@@ -238,6 +239,10 @@ class LivePage {
       drawDrone(context, view, toLocal(site, position.lat, position.lon), look);
     }
   }
+}
+
+function isFlying({ drones }) {
+  return Object.values(drones).some((each) => each.flying && feed.ageOf(each) < STALE_S);
 }
 
 /** By the drones' GPS clocks. Undefined until one is heard. */

@@ -52,7 +52,20 @@ export function modelsPage({ setup }, signal) {
     ),
   ];
   const record = card(t("Past forecasts against later flights"), past);
-  return [el(".stack", {}, side), el(".stack", {}, job.node, record, versions)];
+  const league = jobPanel("compare", null, signal);
+  league.node.classList.add("tabular");
+  return [
+    el(".stack", {}, side, rivalsCard(league)),
+    el(".stack", {}, job.node, league.node, record, versions),
+  ];
+}
+
+function rivalsCard(job) {
+  const words = t(
+    "Trains the network and its rivals on this site's flights, and scores all on the latest hours. It takes some minutes, and changes nothing.",
+  );
+  const compare = action(t("Compare"), () => job.start(send("POST", "models/comparison")));
+  return card(t("Other methods"), el("p", {}, words), el(".row", {}, compare));
 }
 
 function hindsight(setup, { scores, hours, models }, versionOf) {

@@ -1,6 +1,6 @@
 // Buttons, forms, dialogs and tables.
 
-import { el, setText } from "../../shared/dom.js";
+import { el, menu, setText } from "../../shared/dom.js";
 import { t } from "../../shared/words.js";
 
 const TOAST_MS = 6000;
@@ -14,6 +14,20 @@ export function action(label, work, properties = {}) {
 
 export function field(label, control) {
   return el("label.field", {}, el("span", {}, label), control);
+}
+
+/** An input that a form sends as `name`. */
+export function inputField(name, label, properties = {}) {
+  return field(label, el(properties.rows ? "textarea" : "input", { name, ...properties }));
+}
+
+export function choiceField(name, label, options, chosen) {
+  return field(label, Object.assign(menu(undefined, options, chosen), { name }));
+}
+
+/** For a field that a command's message may ask for by its option. */
+export function withOption(label, option) {
+  return [label, " ", el("small.option", {}, option)];
 }
 
 export function checkbox(label, checked, onChange) {

@@ -36,7 +36,7 @@ export function jobPanel(name, onEnd, signal) {
       show(job);
     }
     following = false;
-    onEnd(job);
+    onEnd?.(job);
   };
   // The station, or another viewer, may start it too.
   const look = async () => {

@@ -1,11 +1,11 @@
 // The Plan page.
 
-import { el, fill, menu, segments, setText } from "../../shared/dom.js";
+import { el, fill, segments, setText } from "../../shared/dom.js";
 import { SiteMap } from "../../shared/map/map.js";
 import { t } from "../../shared/words.js";
 import { send } from "../api.js";
 import { STALE_S, feed } from "../feed.js";
-import { action, card, field, form } from "../parts/forms.js";
+import { action, card, choiceField, field, form, inputField } from "../parts/forms.js";
 import { Sketch } from "./sketch.js";
 import { drawSorties, sortieCard } from "./sorties.js";
 
@@ -114,9 +114,7 @@ function dronePosition() {
 
 function settingFields(site) {
   const amount = (name, label, value, placeholder = "") =>
-    field(label, el("input", { name, type: "number", step: "any", value, placeholder }));
-  const choice = (name, label, options) =>
-    field(label, Object.assign(menu(label, options), { name }));
+    inputField(name, label, { type: "number", step: "any", value, placeholder });
   const patterns = [
     ["survey", t("Survey")],
     ["missed", t("Missed cells")],
@@ -124,19 +122,15 @@ function settingFields(site) {
     ["curtain", t("Downwind curtain")],
     ["profile", t("Vertical profile")],
   ];
-  const heights = el("input", {
-    name: "heights_m",
-    placeholder: t("default"),
-    pattern: String.raw`\s*\d+([ ;,]+\d+)*\s*`,
-  });
+  const heights = { placeholder: t("default"), pattern: String.raw`\s*\d+([ ;,]+\d+)*\s*` };
   const main = [
-    choice("pattern", t("Pattern"), patterns),
-    choice("autopilot", t("Autopilot"), [
+    choiceField("pattern", t("Pattern"), patterns),
+    choiceField("autopilot", t("Autopilot"), [
       ["ardupilot", "ArduPilot"],
       ["px4", "PX4"],
     ]),
     amount("spacing_m", t("Line spacing, m"), 4 * site.cell_m),
-    field(t("Heights, m"), heights),
+    inputField("heights_m", t("Heights, m"), heights),
     amount("speed_m_s", t("Speed, m/s"), 8),
     amount("endurance_min", t("Battery, min"), 20),
   ];

@@ -17,6 +17,7 @@ export function legendOf(setup, { layer, show, scale, values = [] }) {
     el("strong", {}, channelName(setup, layer.channel)),
     el("span.muted", {}, unit),
     layer.labels.map((each) => el(`span.tag.${each}`, {}, flagName(each))),
+    layer.history_since_s && el("span.muted", {}, t("with earlier flights")),
     highest > scale.high && el("span.muted", {}, t("up to {value}", { value: number(highest) })),
     scale.stretched && el("span.tag", {}, t("stretched scale")),
   );

@@ -1,67 +1,16 @@
-// The Calibration page.
+// Each calibration with its scores, to apply or withdraw.
 
-import { el, fill, menu } from "../../shared/dom.js";
+import { el } from "../../shared/dom.js";
 import { channelName, day, duration, number, t } from "../../shared/words.js";
-import { address, get, send } from "../api.js";
-import { action, card, emptyState, field, filled, form, table } from "../parts/forms.js";
-import { jobPanel } from "../parts/job.js";
+import { address, send } from "../api.js";
+import { action, emptyState, field, form, table } from "../parts/forms.js";
 
 const SCORES = { mae: "MAE", rmse: "RMSE", slope: t("Slope"), intercept: t("Intercept"), r2: "R²" };
 
-export function calibrationPage({ setup }, signal) {
-  const list = el(".stack");
-  const load = async () => {
-    const found = await get("calibrations");
-    fill(list, found.length ? found.map((each) => calibrationCard(setup, each, load)) : none());
-  };
-  const job = jobPanel("calibrate", load, signal);
-  load();
-  const start = (node) => job.start(send("POST", "calibrations", filled(node)));
-  const words = t(
-    "Fits a sensor to a reference monitor that stood beside it, and scores it on the last days. Nothing changes until you apply the result.",
-  );
-  return [
-    card(t("New calibration"), el("p", {}, words), form(t("Calibrate"), start, fields(setup))),
-    el(".stack", {}, job.node, list),
-  ];
-}
-
-function none() {
+export function calibrationList(setup, found, onChange) {
+  if (found.length) return found.map((each) => calibrationCard(setup, each, onChange));
   const words = t("Until one is applied, values are as the sensors gave them, and are labelled so.");
   return el(".card", {}, emptyState(t("No calibration yet"), el("p", {}, words)));
-}
-
-function fields(setup) {
-  const input = (name, properties) => el("input", { name, ...properties });
-  const lines = (name, placeholder) => el("textarea", { name, rows: 2, placeholder });
-  const choice = (name, label, options, chosen) =>
-    field(label, Object.assign(menu(label, options, chosen), { name }));
-  const channels = Object.keys(setup.channels)
-    .filter((each) => setup.channels[each].is_concentration)
-    .map((each) => [each, channelName(setup, each)]);
-  const more = [
-    field("--reference-tz", input("reference_tz", { placeholder: "UTC+7" })),
-    choice("stamps", "--stamps", [["", "–"], ...["start", "end"].map((each) => [each, each])]),
-    field("--column", lines("columns", "pm25=Dust:mg/m3")),
-    field("--reference-column", lines("reference_columns", "NO2:ppb")),
-    field("--sensor", input("sensor", { placeholder: "DRONE/NAME" })),
-  ];
-  return [
-    field(t("The reference monitor's file"), input("reference", { type: "file" })),
-    field(t("The sensor's file, unless it is in this station"), input("record", { type: "file" })),
-    el(
-      ".fields",
-      {},
-      choice("channel", t("Channel"), channels, "pm25"),
-      field(t("Time zone of the files"), input("tz", { placeholder: "Asia/Ho_Chi_Minh" })),
-    ),
-    el(
-      "details",
-      {},
-      el("summary", {}, t("Options, for when the reader asks for one")),
-      el(".fields", {}, more),
-    ),
-  ];
 }
 
 function calibrationCard(setup, made, onChange) {

@@ -1,0 +1,75 @@
+// The Calibration page: a co-location, a step test, and the calibrations made so far.
+
+import { el, fill } from "../../shared/dom.js";
+import { channelName, t } from "../../shared/words.js";
+import { get, send } from "../api.js";
+import { card, choiceField, filled, form, inputField, withOption } from "../parts/forms.js";
+import { jobPanel } from "../parts/job.js";
+import { columnsField, ownZone, readerOptions, zoneField } from "../parts/reading.js";
+import { calibrationList } from "./results.js";
+
+export function calibrationPage({ setup }, signal) {
+  const list = el(".stack");
+  const load = async () => fill(list, calibrationList(setup, await get("calibrations"), load));
+  const [fitting, timing] = [jobPanel("calibrate", load, signal), jobPanel("step", null, signal)];
+  load();
+  return [
+    el(".stack", {}, colocationCard(setup, fitting), stepCard(setup, timing)),
+    el(".stack", {}, fitting.node, list),
+  ];
+}
+
+function colocationCard(setup, job) {
+  const words = t(
+    "Fits a sensor to a reference monitor that stood beside it, and scores it on the last days. Nothing changes until you apply the result.",
+  );
+  const stamps = Object.entries({ "": "–", start: t("Start"), end: t("End") });
+  const fields = [
+    inputField("reference", t("The reference monitor's file"), { type: "file" }),
+    recordField(),
+    el(".fields", {}, channelField(setup), zoneField("tz", t("Time zone"), "--tz")),
+    readerOptions(
+      zoneField("reference_tz", t("The monitor's time zone"), "--reference-tz"),
+      choiceField("stamps", withOption(t("Its times mark each period's"), "--stamps"), stamps),
+      columnsField("reference_columns", t("Its column"), "--reference-column", "NO2:ppb"),
+      sensorFields(),
+    ),
+  ];
+  const start = (node) => job.start(send("POST", "calibrations", filled(node)));
+  return card(t("New calibration"), el("p", {}, words), form(t("Calibrate"), start, fields));
+}
+
+function stepCard(setup, job) {
+  const words = t("Finds a sensor's delay and T90 from gas or smoke put to its inlet on the bench.");
+  const moment = { type: "datetime-local", step: 1 };
+  const fields = [
+    inputField("on", t("Put to the inlet"), { ...moment, required: true }),
+    inputField("off", t("Taken away"), moment),
+    recordField(),
+    el(".fields", {}, channelField(setup), zoneField("tz", t("Time zone"), "--tz", ownZone())),
+    readerOptions(sensorFields()),
+  ];
+  const start = (node) => job.start(send("POST", "calibrations/step", filled(node)));
+  const content = [el("p", {}, words), form(t("Find the response"), start, fields), job.node];
+  const heading = el("summary", {}, el("h2", {}, t("Step test")));
+  return el("details.card.step", {}, heading, el(".stack", {}, content));
+}
+
+function recordField() {
+  const label = t("The sensor's file, unless it is in this station");
+  return inputField("record", label, { type: "file" });
+}
+
+function channelField(setup) {
+  const channels = Object.keys(setup.channels)
+    .filter((each) => setup.channels[each].is_concentration)
+    .map((each) => [each, channelName(setup, each)]);
+  return choiceField("channel", t("Channel"), channels, "pm25");
+}
+
+function sensorFields() {
+  return [
+    columnsField("columns", t("The sensor's columns"), "--column"),
+    inputField("sensor", withOption(t("Sensor"), "--sensor"), { placeholder: "DRONE/NAME" }),
+  ];
+}
