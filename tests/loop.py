@@ -90,9 +90,10 @@ class Radio:
                 except OSError:
                     near.close()
                     continue
-                self._open += [near, far]
+                for end in (near, far):
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._open += [near, far]  # From here on, `drop` may close them.
                 for ends in ((near, far, True), (far, near, False)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._relay, args=ends, daemon=True).start()
 
     def _relay(self, source, sink, upward):

@@ -15,6 +15,7 @@ BODY_BYTES = 1_000_000
 UPLOAD_BYTES = {
     "/api/imports": 1_000_000_000,
     "/api/calibrations": 1_000_000_000,
+    "/api/calibrations/step": 1_000_000_000,
     "/api/plans": 25_000_000,
     "/api/plans/shapes": 25_000_000,
 }

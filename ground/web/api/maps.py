@@ -27,8 +27,8 @@ async def survey_map(
 ) -> Response:
     """Cell means or the inversion, of a channel or of `aqi`. By default, of the busiest height.
 
-    The inversion uses the sources that earlier flights show, as `plumegrid map` does. With
-    `hurry`, which is for a flight in the air, it does not. The index then comes as fast as one
+    The inversion uses the sources that earlier flights show, as `plumegrid map` does, and learning
+    them takes seconds. With `hurry` it does not. In flight, the index then comes as fast as one
     channel: all but the leading pollutant may be up to ten seconds behind, and the answer says so.
     """
     if channel != AQI:

@@ -67,7 +67,7 @@ async def hindsight(console: Current) -> Response:
     """The forecasts that drones sent, scored on the week up to the latest flight."""
     station = console.station
     return json_response(
-        await console.desk.slow.shared(
+        await console.desk.brisk.shared(
             lambda: station.revision, tasks.past_forecasts, station.folder
         )
     )

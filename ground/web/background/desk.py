@@ -28,18 +28,21 @@ class Desk:
     def __init__(self, station: Station) -> None:
         self.quick = Workers(1)
         """For what takes milliseconds, so that no report or estimate holds up the live map."""
+        self.brisk = Workers(2)
+        """For what takes under a second: a hurried estimate, a plan."""
         self.slow = Workers(2)
+        """For files, and for estimates that first learn the sources from earlier flights."""
         self._station = station
         self._renewal: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
-        await asyncio.gather(self.quick.start(), self.slow.start())
+        await asyncio.gather(self.quick.start(), self.brisk.start())
 
     def stop(self) -> None:
         if self._renewal:
             self._renewal.cancel()
-        self.quick.stop()
-        self.slow.stop()
+        for workers in (self.quick, self.brisk, self.slow):
+            workers.stop()
 
     async def ask(
         self, task: Callable[..., _Result], flights: Selection, *more: Hashable
@@ -88,7 +91,10 @@ class Desk:
 
     async def _estimate(self, flights: Selection, request: MapRequest) -> Estimate:
         revision = partial(self._revision, flights, request)
-        return await self.slow.shared(revision, tasks.estimate, flights, request)
+        return await self._workers(request).shared(revision, tasks.estimate, flights, request)
+
+    def _workers(self, request: MapRequest) -> Workers:
+        return self.brisk if request.hurry else self.slow
 
     async def _index(self, flights: Selection, parts: list[MapRequest]) -> bytes:
         """It shares its pollutants' maps. In a hurry it waits for one: the first that is due.
@@ -97,7 +103,8 @@ class Desk:
         one at a time, and are waited for only once they are ten seconds old.
         """
         wanted, now_s = self._revision(flights, parts[0]), time.monotonic()
-        kept = {each: self.slow.kept(tasks.estimate, flights, each) for each in parts}
+        workers = self._workers(parts[0])
+        kept = {each: workers.kept(tasks.estimate, flights, each) for each in parts}
         age_s = {each: now_s - answer.started_s for each, answer in kept.items()}
         by_turn = [parts[0], *sorted(parts[1:], key=lambda each: -age_s[each])]
         due = [each for each in by_turn if kept[each].revision < wanted]
@@ -105,7 +112,7 @@ class Desk:
         if later and age_s[later[0]] > _RENEW_PART_S and not self._renewal:
             self._renewal = asyncio.create_task(self._renew(flights, later[0]))
         at_once = [each for each in due if each not in later]
-        await self.slow.in_turns(partial(self._estimate, flights, each) for each in at_once)
+        await workers.in_turns(partial(self._estimate, flights, each) for each in at_once)
         answers = [kept[each].result.answer for each in parts]
         return await self.quick.run(tasks.index, answers, parts[0].standard, bool(later))
 

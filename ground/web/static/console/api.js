@@ -11,7 +11,7 @@ export function address(path, query = {}) {
   return `/api/${path}${String(search) && "?"}${search}`;
 }
 
-export const get = (path, query) => call(address(path, query)).then(parsed);
+export const get = (path, query, signal) => call(address(path, query), { signal }).then(parsed);
 
 export function send(method, path, body) {
   const isJson = body && !(body instanceof FormData);

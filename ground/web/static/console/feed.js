@@ -54,7 +54,8 @@ class Feed extends EventTarget {
     if (!this.connected && nowS() - this.#triedS > SILENCE_S) {
       this.#triedS = nowS();
       this.#connect();
-      get("preferences").catch(() => {}); // This leads to the login, if the session has ended.
+      // This leads to the login, if the session has ended. A browser has only six connections.
+      get("preferences", {}, AbortSignal.timeout(SILENCE_S * 1e3)).catch(() => {});
     }
     if (this.silentS > 0.5) this.dispatchEvent(new Event("change"));
   }

@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 
-export const FONT = "600 12px system-ui, sans-serif";
+export const FONT = `600 12px ${getComputedStyle(document.documentElement).fontFamily}`;
 
 export class Surface {
   #waiting = false;

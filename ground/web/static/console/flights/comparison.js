@@ -4,7 +4,6 @@ import { el, menu } from "../../shared/dom.js";
 import { SiteMap } from "../../shared/map/map.js";
 import { clock, day, t } from "../../shared/words.js";
 import { emptyState } from "../parts/forms.js";
-import { surveyLayer } from "../parts/layers.js";
 
 export class Comparison {
   constructor(setup, flight, flights, onChange) {
@@ -29,10 +28,10 @@ export class Comparison {
     this.node = el(".comparison", {}, this.maps.map(column));
   }
 
-  async show(view, query) {
+  async show(layers, view, query) {
     if (!this.maps.length) return;
     const both = await Promise.all(
-      [query.flight, this.other.value].map((flight) => surveyLayer(view, { ...query, flight })),
+      [query.flight, this.other.value].map((flight) => layers.get(view, { ...query, flight })),
     );
     both.forEach((shown, i) => this.maps[i].setLayer(...shown));
     const [[a], [b]] = both;
@@ -62,5 +61,6 @@ function difference(a, b) {
     value: combined(a.value, b.value, (x, y) => x - y),
     extras,
     labels,
+    refining: a.refining || b.refining,
   };
 }

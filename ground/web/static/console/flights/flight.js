@@ -8,7 +8,7 @@ import { channelName, number, period, t, unitOf } from "../../shared/words.js";
 import { get, serially } from "../api.js";
 import { drawNotes, noteList, onNotes } from "../live/notes.js";
 import { card, checkbox } from "../parts/forms.js";
-import { channelOptions, surveyLayer, surveyViews } from "../parts/layers.js";
+import { SurveyLayers, channelOptions, surveyViews } from "../parts/layers.js";
 import { Comparison } from "./comparison.js";
 import { completeness, drawRefly } from "./completeness.js";
 import { downloads } from "./downloads.js";
@@ -35,6 +35,7 @@ export class FlightView {
     });
     this.map.overlay = (context, view) => this.trace && this.#drawFlight(context, view);
     this.draw = serially(() => this.#draw());
+    this.layers = new SurveyLayers(this.draw, signal);
     Object.assign(this, {
       stage: el("section.card.stack", {}, el("p.muted", {}, t("Loading…"))),
       cards: el(".cards"),
@@ -44,7 +45,7 @@ export class FlightView {
     this.map.awaitLayer();
     this.nodes = [this.stage, this.cards];
     // The map takes longest, so it is asked for first. The station keeps it for `#draw`.
-    if (!chosen.together) surveyLayer(chosen.view, this.query).catch(() => {});
+    if (!chosen.together) this.layers.get(chosen.view, this.query, true).catch(() => {});
     onNotes(() => this.load(), signal);
     this.load().catch(({ message }) => fill(this.stage, el("p.error", {}, message)));
   }
@@ -69,6 +70,7 @@ export class FlightView {
     [this.account, this.trace, this.exclusions, this.#notes] = await Promise.all(loads);
     const { flights, surveys } = await this.listing;
     this.survey = surveys.find((each) => each.includes(this.id)) ?? [this.id];
+    this.layers.forget();
     const reload = () => this.load();
     const exclude = (sinceS, untilS) => openExclusion(this.account, sinceS, untilS, reload);
     const onTime = () => {
@@ -170,15 +172,15 @@ export class FlightView {
     const title = `${channelName(this.setup, plotted)}, ${unitOf(this.setup, plotted)}`;
     replay.show(title, series[plotted], this.exclusions);
     if (mode === "space") space.show(this.trace, plotted, replay.untilS);
-    else if (mode === "compare") await comparison.show(view, this.query);
+    else if (mode === "compare") await comparison.show(this.layers, view, this.query);
     else await this.#showMap(view, { ...this.query, until_s: replay.untilS });
   }
 
-  /** An estimate can take seconds, so on an empty map the measured cells show meanwhile. */
+  /** An estimate of a long flight takes a while, so on an empty map the measured cells show meanwhile. */
   async #showMap(view, query) {
-    const wanted = surveyLayer(view, query);
+    const wanted = this.layers.get(view, query, query.until_s !== undefined);
     if (!this.map.hasLayer && view !== "measured") {
-      this.#show(...(await Promise.race([wanted, surveyLayer("measured", query)])));
+      this.#show(...(await Promise.race([wanted, this.layers.get("measured", query)])));
       this.map.awaitLayer();
     }
     this.#show(...(await wanted));

@@ -10,7 +10,7 @@ import { ago, channelName, period, t, unitOf } from "../../shared/words.js";
 import { get, serially } from "../api.js";
 import { STALE_S, feed } from "../feed.js";
 import { card, emptyState } from "../parts/forms.js";
-import { channelOptions, surveyLayer, surveyViews } from "../parts/layers.js";
+import { SurveyLayers, channelOptions, surveyViews } from "../parts/layers.js";
 import { DroneCard } from "./drone.js";
 import { drawNotes, noteList, onNotes } from "./notes.js";
 import { Trails } from "./trails.js";
@@ -46,6 +46,7 @@ class LivePage {
     this.signal = signal;
     this.map.overlay = (context, view) => this.#drawDrones(context, view);
     this.loadLayer = serially(() => this.#loadLayer());
+    this.layers = new SurveyLayers(this.loadLayer, signal);
     this.map.awaitLayer();
     this.nodes = this.#build();
     const poll = setInterval(() => this.#poll(), POLL_MS);
@@ -118,6 +119,7 @@ class LivePage {
       refused ? t("Messages that the station refused: {count}", { count: refused }) : "",
     );
     const isNews = this.#changed("revision", [state.revision, isFlying(state)]);
+    if (isNews) this.layers.forget();
     if (isNews && (chosen.view !== "forecast" || !this.#layer)) this.loadLayer();
     this.#showWhen(stationTimeS(state));
     this.#painting ??= setTimeout(() => this.#paint(), PICTURES_MS);
@@ -173,11 +175,11 @@ class LivePage {
     if (this.signal.aborted) return;
     const { channel, view, horizon_h } = chosen;
     const flight = feed.state.survey.map((each) => each.id);
-    const hurry = isFlying(feed.state);
+    const fleeting = isFlying(feed.state);
     let shown = [null, { notice: t("The grid fills in once a drone takes off.") }];
     try {
       if (view === "forecast") shown = await onboardLayer({ channel, horizon_h });
-      else if (flight.length) shown = await surveyLayer(view, { channel, flight, hurry });
+      else if (flight.length) shown = await this.layers.get(view, { channel, flight }, fleeting);
     } catch ({ message }) {
       if (this.#layer && !this.map.node.ariaBusy) return; // The last map, with its time, beats none.
       shown = [null, { notice: message }];

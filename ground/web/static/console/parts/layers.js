@@ -1,7 +1,7 @@
 // Choosing and fetching the layers that the Live and Flights pages share.
 
 import { channelName, t } from "../../shared/words.js";
-import { get } from "../api.js";
+import { get, serially } from "../api.js";
 
 export const surveyViews = () => [
   ["measured", t("Measured")],
@@ -17,14 +17,45 @@ export function channelOptions(setup, channels) {
   return [...mapped, "aqi"].map((each) => [each, channelName(setup, each)]);
 }
 
-/** Gives the arguments of `SiteMap.setLayer`. */
-export async function surveyLayer(view, query) {
-  if (view === "uncertainty" && query.channel === "aqi") {
-    return [null, { notice: t("Choose a pollutant to see its uncertainty.") }];
+/**
+ * Learning the sources from earlier flights takes seconds. So an estimate first comes from its own
+ * readings alone, and `redraw` is called once the station has the better one.
+ */
+export class SurveyLayers {
+  #refined = new Set();
+  #wanted;
+
+  constructor(redraw, signal) {
+    this.refine = serially(async () => {
+      if (signal.aborted) return;
+      const [query, refined] = [this.#wanted, this.#refined];
+      // A failure shows when `redraw` asks again.
+      if (!refined.has(keyOf(query))) await get("maps/estimated", query).catch(() => {});
+      refined.add(keyOf(query));
+      if (!signal.aborted) redraw();
+    });
   }
-  const { layer, reason, behind } = await get(
-    view === "measured" ? "maps/measured" : "maps/estimated",
-    query,
-  );
-  return [layer, { show: view === "uncertainty" ? "sd" : "value", notice: t(reason), behind }];
+
+  /** For when the readings have changed. */
+  forget() {
+    this.#refined = new Set();
+  }
+
+  /** Gives the arguments of `SiteMap.setLayer`. A `fleeting` one is not worth refining. */
+  async get(view, query, fleeting = false) {
+    if (view === "uncertainty" && query.channel === "aqi")
+      return [null, { notice: t("Choose a pollutant to see its uncertainty.") }];
+    const kind = view === "measured" ? view : "estimated";
+    const hurry = kind === "estimated" && (fleeting || !this.#refined.has(keyOf(query)));
+    const { layer, reason, behind } = await get(`maps/${kind}`, { ...query, hurry });
+    const refining = Boolean(layer) && hurry && !fleeting;
+    if (refining) {
+      this.#wanted = query;
+      this.refine();
+    }
+    const show = view === "uncertainty" ? "sd" : "value";
+    return [layer && { ...layer, refining }, { show, notice: t(reason), behind }];
+  }
 }
+
+const keyOf = (query) => JSON.stringify(query);

@@ -18,6 +18,7 @@ export function legendOf(setup, { layer, show, scale, values = [] }) {
     el("span.muted", {}, unit),
     layer.labels.map((each) => el(`span.tag.${each}`, {}, flagName(each))),
     layer.history_since_s && el("span.muted", {}, t("with earlier flights")),
+    layer.refining && el("span.muted.refining", {}, t("adding earlier flights…")),
     highest > scale.high && el("span.muted", {}, t("up to {value}", { value: number(highest) })),
     scale.stretched && el("span.tag", {}, t("stretched scale")),
   );
