@@ -14,6 +14,8 @@ from plumegrid.arrays import Floats
 MAX_GAP_S = 5.0
 """A survey drone turns a corner in about this time, so a longer gap could hide one."""
 MAX_EXTRAPOLATION_S = 1.5
+LATEST_S = 2**32 - 1
+"""In 2106. A later time is damage."""
 _MAX_SPARSE_GAP_S = 90.0
 _REMEMBERED_S = 300.0
 _Degrees = TypeVar("_Degrees", float, Floats)
@@ -35,6 +37,11 @@ class Fix:
 def is_position(lat: _Degrees, lon: _Degrees) -> Any:
     """Receivers and autopilots write 0,0 for unknown. Gives a bool, or a mask for arrays."""
     return (abs(lat) <= 90) & (abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+
+
+def is_unix_time(time_s: float | Floats) -> Any:
+    """Before 2001, a device's time counts from boot or is not set. Gives a bool, or a mask."""
+    return (time_s > 1e9) & (time_s < LATEST_S)
 
 
 def wrapped(degrees: _Degrees) -> _Degrees:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from firmware_interface.mavlink.packets import Message, dialect
 from firmware_interface.navigation import Fix, Wind
-from plumegrid.track import is_position
+from plumegrid.track import is_position, is_unix_time
 
 HEARTBEAT: int = dialect.MAVLINK_MSG_ID_HEARTBEAT
 POSITION: int = dialect.MAVLINK_MSG_ID_GLOBAL_POSITION_INT
@@ -20,9 +20,6 @@ MESSAGES = frozenset(
     {HEARTBEAT, POSITION, GPS, SECOND_GPS, TIME}
     | {ARDUPILOT_ESTIMATOR, PX4_ESTIMATOR, ARDUPILOT_WIND, PX4_WIND}
 )
-
-EARLIEST_UNIX_S = 1e9
-"""A time below this, which is in 2001, counts from boot or is not set."""
 
 _NOT_VEHICLES = {
     dialect.MAV_TYPE_ANTENNA_TRACKER,
@@ -151,7 +148,7 @@ class Vehicle:
     def _system_time(self, unix_s: float) -> None:
         boot = self.boot
         # Without a fix, the time may be a ground station's or a coin cell's.
-        if unix_s < EARLIEST_UNIX_S or not boot.fixed_receivers():
+        if not is_unix_time(unix_s) or not boot.fixed_receivers():
             return
         offset_s = unix_s - boot.uptime_s
         if boot.system_time_s and abs(offset_s - (boot.unix_offset_s or 0)) > _CLOCK_STEP_S:
@@ -162,7 +159,7 @@ class Vehicle:
         boot, number = self.boot, report.get_msgId()
         boot.receivers[number], boot.reported_s[number] = report, boot.uptime_s
         time_s = report.time_usec / 1e6
-        if report.fix_type >= dialect.GPS_FIX_TYPE_3D_FIX and time_s > EARLIEST_UNIX_S:
+        if report.fix_type >= dialect.GPS_FIX_TYPE_3D_FIX and is_unix_time(time_s):
             boot.receiver_time_s = time_s
 
     def _fix(self, position: Message) -> Fix | None:

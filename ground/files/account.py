@@ -57,5 +57,7 @@ def blaming(path: Path) -> Iterator[None]:
         yield
     except PlumegridError as error:
         raise PlumegridError(f"{path}: {error}") from None
+    except UnicodeEncodeError:
+        raise PlumegridError(f"{path} has an escape such as \\ud800, which is no text.") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise PlumegridError(f"{path} is a gzip file that is cut off or damaged.") from None

@@ -1,6 +1,6 @@
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import msgspec
 import numpy as np
@@ -8,22 +8,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ground.files.times import format_time
+from ground.files.writer import write_windows
 from ground.link.broker import EmbeddedBroker
 from ground.link.keyring import Keyring
 from ground.link.pairing import pair
 from ground.link.parcels import Parcels
 from ground.station import Station
-from ground.store.card import log_files
+from ground.store.card import import_logs, log_files
 from ground.store.records import Delivery
 from ground.store.thermal import ground_temperatures
 from plumegrid.errors import PlumegridError
 from plumegrid.link.grids import unpack_history
 from plumegrid.link.messages import Fetch
 from plumegrid.link.pairing import BrokerAddress
-from plumegrid.logfile import site_folder
+from plumegrid.logfile import pack_block, site_folder
 from plumegrid.readings import Flag, Instrument, Readings
 from plumegrid.records import Batch, Boot, Lane, Picture, Reading, encode
 from plumegrid.site import Site
+from tests.fuzzing import mangled
 
 NOON_MS = 1_800_000_000_000
 RECORDS = [
@@ -68,6 +71,20 @@ def test_any_order_and_any_repeats_give_the_same_readings(tmp_path_factory, span
         "early ones get GPS time too"
     )
     assert readings.instruments == (Instrument("pm", "pms5003", "ant", {"pm25": 10}),)
+
+
+@given(record=mangled([encode(each) for each in (RECORDS[0], RECORDS[1], RECORDS[3])]))
+def test_a_mangled_record_under_a_good_checksum_never_spoils_a_station(tmp_path_factory, record):
+    station = Station.create(tmp_path_factory.mktemp("station"), Site(21, 105))
+    deliver(station)
+    for first in (0, 1):
+        records = [msgspec.Raw(record), msgspec.Raw(encode(RECORDS[4]))]
+        block = pack_block("ant", Batch(6, Lane.READINGS, first, records))
+        (log := station.folder / "1.pgl").write_bytes(block)
+        with suppress(PlumegridError):
+            import_logs(station.records, [log])
+    assert write_windows(station.windows, station.folder / "all.csv") >= len(RECORDS) - 1
+    assert all(format_time(each.end_s) for each in station.flights.latest())
 
 
 def test_two_drones_do_not_collide_and_times_select(station):

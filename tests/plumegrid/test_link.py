@@ -1,5 +1,6 @@
 import tracemalloc
 import zlib
+from contextlib import suppress
 
 import msgspec
 import numpy as np
@@ -11,10 +12,11 @@ from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly
 from plumegrid.link.envelope import FORMAT, MAX_MESSAGE_BYTES, Refused, Secret, seal, unseal
 from plumegrid.link.grids import History, pack_grids, pack_history, unpack_grids, unpack_history
-from plumegrid.link.messages import Ack, FromStation
+from plumegrid.link.messages import Ack, Check, Fetch, FromDrone, FromStation, Layer, Status
 from plumegrid.link.pairing import BrokerAddress
 from plumegrid.records import encode
 from plumegrid.site import Site
+from tests.fuzzing import mangled
 
 SECRET, DECODER = Secret("ours"), msgspec.msgpack.Decoder(FromStation)
 SEALED = seal(Ack(1, [2, 3]), "topic", SECRET)
@@ -32,6 +34,32 @@ def test_a_changed_byte_is_refused(position, change):
     changed[position] ^= change
     with pytest.raises(Refused):
         unseal(bytes(changed), "topic", SECRET, DECODER)
+
+
+def signed(plain):
+    body = zlib.compress(plain, 1, wbits=-15)
+    return bytes([FORMAT]) + SECRET.sign(b"topic" + body) + body
+
+
+SITE = Site(1, 2, size_m=45)
+BODIES = [
+    Status(1, [Check("disk", "full", "Free it.")], (1, 2, 3, 4), True, "model", 0),
+    Layer(SITE, "pm25", 1, 2, "model", bytes(24)),
+    Fetch("model", "have"),
+]
+
+
+@given(mangled([encode(FromDrone(1, 2, body)) for body in BODIES]))
+def test_a_mangled_message_under_a_good_signature_is_read_or_refused(plain):
+    with suppress(Refused):
+        assert unseal(signed(plain), "topic", SECRET, msgspec.msgpack.Decoder(FromDrone)).body
+
+
+@given(mangled([pack_history(SITE, Hourly(np.array([5]), [], [], {"no2": np.ones((1, 4))}))]))
+def test_a_mangled_history_fits_its_site_or_is_refused(data):
+    with suppress(PlumegridError):
+        site, hourly = unpack_history(data)
+        assert all(each.shape == (len(hourly.hours), site.cells) for each in hourly.values.values())
 
 
 @given(st.lists(st.floats(-50, 1e6) | st.just(np.nan), min_size=1))
@@ -60,8 +88,7 @@ def refused_within(peak_bytes, error, read):
 
 
 def test_a_message_is_not_inflated_past_the_limit():
-    body = zlib.compress(bytes(20 * MAX_MESSAGE_BYTES), 1, wbits=-15)
-    sealed = bytes([FORMAT]) + SECRET.sign(b"topic" + body) + body
+    sealed = signed(bytes(20 * MAX_MESSAGE_BYTES))
     assert refused_within(4e6, Refused, lambda: unseal(sealed, "topic", SECRET, DECODER))
 
 

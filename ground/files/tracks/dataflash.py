@@ -97,13 +97,13 @@ def _table(data: np.ndarray, starts: list[int], size: int, letters: str, names: 
         layout = np.dtype([(name, "<" + _TYPES[letter]) for name, letter in columns.items()])
         rows = np.lib.stride_tricks.sliding_window_view(data[3:], size - 3)[starts]
         records = rows.view(layout)[:, 0]
+        numeric = {name: records[name] for name in columns if layout[name].kind != "V"}
     except (KeyError, ValueError):
         raise PlumegridError("the list of record formats at its start is damaged.") from None
     with np.errstate(invalid="ignore"):
         return {"at": np.array(starts, float)} | {
-            name: records[name].astype(float) * _SCALES.get(letter, 1)
-            for name, letter in columns.items()
-            if layout[name].kind != "V"
+            name: column.astype(float) * _SCALES.get(columns[name], 1)
+            for name, column in numeric.items()
         }
 
 

@@ -11,7 +11,7 @@ from firmware_interface.navigation import Wind
 from plumegrid.arrays import Floats, Ints, Mask
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Readings
-from plumegrid.track import Track, is_position
+from plumegrid.track import LATEST_S, Track, is_position
 
 GPS_CLOCK = "GPS time"
 UPTIME_CLOCK = "the autopilot's time since boot, counted from 1970-01-01"
@@ -54,7 +54,8 @@ class TrackLog:
         The `clock_s` of each wind is on the same clock as `time_s`.
         """
         table = np.array(np.broadcast_arrays(time_s, lat, lon, alt_m, armed), float)
-        table = table[:, np.isfinite(table[0]) & is_position(table[1], table[2])]
+        is_timed = (table[0] >= 0) & (table[0] < LATEST_S)
+        table = table[:, is_timed & is_position(table[1], table[2])]
         if not table.size:
             raise PlumegridError("it has no GPS fix, so there is no track.")
         _, first = np.unique(table[0], return_index=True)
@@ -108,4 +109,4 @@ def _wind_at(time_s: Floats, winds: Iterable[Wind]) -> Floats:
 def _flights(time_s: Floats, armed: Mask) -> Ints:
     goes_on = np.append(False, armed[:-1] & (np.diff(time_s) < _NEW_FLIGHT_AFTER_S))
     began_s = np.maximum.accumulate(np.where(armed & ~goes_on, time_s, 1))
-    return np.where(armed, began_s.clip(1, 2**32 - 1), 0).astype(np.uint32)
+    return np.where(armed, began_s.clip(1), 0).astype(np.uint32)

@@ -8,18 +8,11 @@ from itertools import chain
 import numpy as np
 
 from firmware_interface.mavlink.packets import MAX_PACKET_BYTES, Message, PacketReader, dialect
-from firmware_interface.mavlink.vehicle import (
-    EARLIEST_UNIX_S,
-    GPS,
-    MESSAGES,
-    Boot,
-    Vehicle,
-    is_vehicle,
-    sender,
-)
+from firmware_interface.mavlink.vehicle import GPS, MESSAGES, Boot, Vehicle, is_vehicle, sender
 from firmware_interface.navigation import Fix, Wind
 from ground.files.tracks.log import GPS_CLOCK, UPTIME_CLOCK, TrackLog
 from plumegrid.errors import PlumegridError
+from plumegrid.track import is_unix_time
 
 RECORDER_CLOCK = "the clock of the computer that recorded it, which may be wrong"
 
@@ -116,7 +109,7 @@ def _follow(
             run = runs[vehicle.boot]
             run.fixes.append(heard)
             run.armed.append(vehicle.armed)
-            if recorded_s > EARLIEST_UNIX_S:
+            if is_unix_time(recorded_s):
                 run.recorder_offsets_s.append(recorded_s - heard.clock_s)
             if vehicle.boot.unix_offset_s is not None:
                 run.gps_offsets_s.append(vehicle.boot.unix_offset_s)

@@ -8,11 +8,11 @@ import numpy as np
 from pyulog import ULog
 from pyulog.exceptions import ULogException
 
-from firmware_interface.mavlink.vehicle import EARLIEST_UNIX_S
 from firmware_interface.navigation import Wind
 from ground.files.tracks.log import GPS_CLOCK, UPTIME_CLOCK, TrackLog, latest
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
+from plumegrid.track import is_unix_time
 
 Topic = dict[str, Floats]
 
@@ -20,6 +20,15 @@ _RECEIVERS = ("vehicle_gps_position", "sensor_gps")
 _WINDS = ("wind", "wind_estimate")
 _TOPICS = [*_RECEIVERS, *_WINDS, "actuator_armed", "vehicle_local_position", "home_position"]
 _FIX_3D = 3
+
+
+class _File(io.BytesIO):
+    """pyulog steps back over a damaged message by the length that it claims. If the file ended
+    sooner, that leads to an earlier message, and round for ever."""
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        has_ended = whence == io.SEEK_CUR and self.tell() >= len(self.getvalue())
+        return super().seek(0 if has_ended else offset, whence)
 
 
 def recognises(head: bytes) -> bool:
@@ -44,7 +53,7 @@ def _track_log(topics: dict[str, Topic], damaged: bool) -> TrackLog:
         lat, lon, msl_m = gps["lat"] / 1e7, gps["lon"] / 1e7, gps["alt"] / 1e3
 
     uptime_s, unix_s = gps["timestamp"] / 1e6, gps["time_utc_usec"] / 1e6
-    timed = unix_s > EARLIEST_UNIX_S
+    timed = is_unix_time(unix_s)
     offset_s = float(np.median((unix_s - uptime_s)[timed])) if timed.any() else 0.0
     arming = topics.get("actuator_armed", {"timestamp": np.empty(0), "armed": np.empty(0)})
     return TrackLog.of(
@@ -65,7 +74,7 @@ def _topics(content: bytes) -> tuple[dict[str, Topic], bool]:
     """The first instance of each, and whether the file is damaged."""
     try:
         with redirect_stdout(io.StringIO()):  # pyulog prints its complaints.
-            log = ULog(io.BytesIO(content), _TOPICS)
+            log = ULog(_File(content), _TOPICS)
     except (ULogException, struct.error, TypeError, ValueError, LookupError) as error:
         raise PlumegridError(f"it is damaged, or cut off before its data ({error}).") from None
     with np.errstate(invalid="ignore"):

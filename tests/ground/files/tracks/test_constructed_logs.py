@@ -1,19 +1,22 @@
 """Cases of which there is no public capture."""
 
 import struct
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from firmware_interface.mavlink.packets import dialect
-from ground.files import limits
-from ground.files.tracks import GPS_CLOCK, dataflash, is_track, read_track
+from ground.files import limits, write_table
+from ground.files.tracks import GPS_CLOCK, is_track, read_track
+from ground.sources import load
 from plumegrid.errors import PlumegridError
 from plumegrid.site import Site
 from simulator.receiver import SimulatedReceiver
+from tests.fuzzing import mangled
 
 MIDNIGHT_S = datetime(2025, 9, 15, tzinfo=UTC).timestamp()
 GPX = """<?xml version="1.0" encoding="UTF-8"?>
@@ -119,17 +122,6 @@ def test_dataflash_follows_the_receiver_in_use_and_turns_wind_round(save):
     assert not readings.flags.any()
 
 
-@given(st.dictionaries(st.integers(0, 400), st.integers(0, 255), max_size=6))
-def test_damage_to_a_dataflash_log_gives_a_track_or_a_clear_error(damage):
-    content = bytearray(two_receivers_and_wind())
-    for at, value in damage.items():
-        content[at] = value
-    try:
-        assert len(dataflash.read(bytes(content)).track)
-    except PlumegridError as error:
-        assert str(error).endswith(".")
-
-
 def nmea_over_midnight():
     receiver = SimulatedReceiver(Site(20.98, 105.78), time_to_fix_s=0)
     receiver.step(MIDNIGHT_S - 3)
@@ -183,3 +175,69 @@ def test_a_log_past_the_limit_is_refused(save, monkeypatch):
     monkeypatch.setattr(limits, "LOG_BYTES", 100)
     with pytest.raises(PlumegridError, match="limit"):
         read_track(save(GPX))
+
+
+def ulog():
+    def message(kind, body):
+        return struct.pack("<HB", len(body), ord(kind)) + body
+
+    fields = "uint64_t timestamp;uint64_t time_utc_usec;int32_t lat;int32_t lon;int32_t alt"
+    content = b"ULog\x01\x12\x35\x01" + bytes(8)
+    content += message("F", f"sensor_gps:{fields};uint8_t fix_type;".encode())
+    content += message("A", bytes(3) + b"sensor_gps")
+    for second in range(1, 9):
+        times_us = second * 10**6, round(MIDNIGHT_S + second) * 10**6
+        content += message("D", struct.pack("<HQQiiiB", 0, *times_us, 10**8, 10**8, 0, 3))
+    return content
+
+
+LOGS = {
+    "a.tlog": power_up(range(30, 33), MIDNIGHT_S, MIDNIGHT_S),
+    "a.bin": two_receivers_and_wind(),
+    "a.ulg": ulog(),
+    "a.nmea": b"".join(nmea_over_midnight()),
+    "a.gpx": GPX.encode(),
+}
+
+
+def convert(path):
+    with suppress(PlumegridError):
+        readings = load([path]).readings
+        write_table(readings, path.with_name("out.csv"))
+        assert ((readings.time_s >= 0) & (readings.time_s < 1e10)).all()
+
+
+@pytest.mark.parametrize("name", LOGS)
+@given(draw=st.data())
+def test_a_mangled_log_gives_a_track_or_a_clear_error(tmp_path_factory, name, draw):
+    (path := tmp_path_factory.getbasetemp() / name).write_bytes(LOGS[name])
+    assert len(read_track(path).track) > 1
+    path.write_bytes(draw.draw(mangled([LOGS[name]])))
+    convert(path)
+
+
+@given(st.lists(st.tuples(st.integers(0, 2**22), st.integers(0, 2**43), st.integers(0, 2**43))))
+@example([(1, 0, 2**43)])
+def test_any_times_under_good_checksums_give_a_track_or_a_clear_error(tmp_path_factory, boots):
+    content = b"".join(power_up([uptime_s, uptime_s + 1], *rest) for uptime_s, *rest in boots)
+    (path := tmp_path_factory.getbasetemp() / "a.tlog").write_bytes(content)
+    convert(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.bin", LOGS["a.bin"].replace(b"I,Status", b"IStatus,"), "damaged"),
+        ("a.ulg", LOGS["a.ulg"][:16] + b"\x01\0X\0\x05\0\0", "never had a GPS fix"),
+    ],
+    ids=["a column with no name", "a length that led pyulog in a circle"],
+)
+@pytest.mark.timeout(20)
+def test_what_fuzzing_found(save, name, content, cause):
+    with pytest.raises(PlumegridError, match=cause):
+        read_track(save(content, name))
+
+
+def test_a_damaged_time_costs_only_its_own_fix(save):
+    week = struct.pack("<H", 2384)
+    assert len(read_track(save(LOGS["a.bin"].replace(week, b"\xff\xff", 1))).track) == 9
