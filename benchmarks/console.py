@@ -5,7 +5,8 @@ flies in real time through `edge run` and the broker. One viewer is Chromium. Ni
 same requests from Python, because twenty browsers would measure the computer that runs them.
 The peer is the usual way: the same page asking for the state once a second.
 
-In flight, each map of the estimated index renews its leading pollutant and one other, in turn.
+Every flight measured the wind, so the estimates of landed ones go on to learn from those before.
+A page's CPU time is the station's, with its workers, and that of the page's main thread.
 """
 
 import http.client
@@ -21,6 +22,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
+from playwright.sync_api import expect
 
 from ground.station import Station
 from plumegrid.readings import Readings
@@ -33,22 +36,24 @@ from tests.browser import chromium, watched_page
 from tests.flights import log_flight
 
 START_S = 1_800_000_000.0
-FLIGHTS, VIEWERS, PHASE_S = 1000, 20, 20
+FLIGHTS, VIEWERS, PHASE_S = 1000, 20, 15
 FRAME_EVERY_S = (0.3, 0.5)
-LIVE = "[data-shows^=measured]"
+LIVE, ESTIMATED = "[data-shows^=measured]", "[data-shows^=estimated]"
+REFINED = ".legend:not(:has(.refining)) .estimated"
 # The address, and what must be there.
+FIRST_PAGES = {
+    "live, just after a start": ("live", LIVE),
+    "flights, just after a start, with a map": ("flights", ".legend .kind"),
+}
 PAGES = {
-    "live, the first since the station started": ("live", LIVE),
     "live": ("live", LIVE),
-    "flights, with an old flight's estimated map": ("flights/500", "[data-shows^=estimated]"),
-    "flights, with the two-hour flight's estimated map": (
-        "flights/1000",
-        "[data-shows^=estimated]",
-    ),
     "plan": ("plan", ".map canvas"),
     "models": ("models", ".model table"),
     "publish": ("publish", "textarea"),
     "calibration": ("calibration", ".empty"),
+    "flights, with earlier flights added (no target)": ("flights/400", REFINED),
+    "flights, with an old flight's estimated map": ("flights/500", ESTIMATED),
+    "flights, with the two-hour flight's estimated map": ("flights/1000", ESTIMATED),
 }
 STOPWATCH = """new MutationObserver(() => {
   if (document.querySelector("%s")) window.readyMs ??= performance.now();
@@ -78,6 +83,12 @@ def main():
         station = Station.create(Path(folder), site, simulated=True)
         store_flights(station, air)
         server = StationProcess(station)
+        print(f"{station.flights.count():,} flights stored. Times are in ms.")
+        print(f"{'Opening a page (target: under 1000)':<52}   wall    CPU")
+        for name, shown in FIRST_PAGES.items():
+            with server:
+                wait_for("the station", server.live)
+                time_page(browser, server, name, *shown)
         drone = DroneProcess(station, [server.broker])
         rig = Rig(drone.config, site, air, START_S)
         del rig.twins["pms5003"]
@@ -87,33 +98,36 @@ def main():
             wait_for("go", lambda: server.drone("drone").get("go"))
             rig.fly(Route(lawnmower(site, 90)))
             wait_for("take-off", lambda: server.drone("drone")["flying"])
-            print(f"{station.flights.count():,} flights stored. Times are in ms.")
-            time_pages(browser, server.url)
+            for name, shown in PAGES.items():
+                time_page(browser, server, name, *shown)
             page, faults = watched_page(browser)
             page.goto(server.url)
             page.locator(LIVE).wait_for()
             page.evaluate(PROBES)
-            time_live(page, sensor, "1 viewer, measured map")
+            time_live(page, server, sensor, "1 viewer, measured map")
             for _ in range(VIEWERS - 1):
                 threading.Thread(target=view, args=[server.port], daemon=True).start()
-            time_live(page, sensor, f"{VIEWERS} viewers, measured map")
+            time_live(page, server, sensor, f"{VIEWERS} viewers, measured map")
             page.get_by_label("Estimated").check()
-            time_live(page, sensor, f"{VIEWERS} viewers, one of them on the estimated map")
+            time_live(page, server, sensor, f"{VIEWERS} viewers, one of them on the estimated map")
             page.get_by_label("Channel").select_option("aqi")
-            time_live(page, sensor, f"{VIEWERS} viewers, one of them on the estimated index")
+            time_live(
+                page, server, sensor, f"{VIEWERS} viewers, one of them on the estimated index"
+            )
             sensor.stopping.set()
             assert not faults, faults
 
 
 def store_flights(station, air):
     site = station.site
-    one = fly(air, site, Route(lawnmower(site, 90)), START_S - 4 * 3600)
+    one = fly(air, site, Route(lawnmower(site, 90)), START_S - 4 * 3600, with_wind=True)
     earlier = [replace(one, time_s=one.time_s - 7200 * back) for back in range(FLIGHTS - 1)]
     station.add_table(Readings.concatenate(earlier), "earlier flights")
     route = Route(lawnmower(site, site.cell_m), speed_m_s=5)
+    start_s = START_S - route.duration_s - 60
     # Each sensor with its own rows, as a drone logs them.
     parts = [
-        fly(air, site, route, START_S - route.duration_s - 60, {name: response}, flight=7)
+        fly(air, site, route, start_s, {name: response}, flight=7, with_wind=name == "pm25")
         for name, response in PAYLOAD.items()
     ]
     log_flight(station, Readings.concatenate(parts).in_time_order(), "earlier")
@@ -163,23 +177,34 @@ def view(port):
             changed.set()
 
 
-def time_pages(browser, url):
-    """Each in a new window with an empty cache, until its content is there."""
-    print("Opening a page (target: under 1000)")
-    for name, (address, content) in PAGES.items():
-        page, _ = watched_page(browser)
-        page.add_init_script(STOPWATCH % content)
-        page.goto(f"{url}#{address}")
-        page.locator(content).first.wait_for()
-        print(f"  {name:<50} {page.evaluate('window.readyMs'):6.0f}")
-        page.context.close()
+def time_page(browser, server, name, address, content):
+    """In a new window with an empty cache, until its content is there."""
+    page, _ = watched_page(browser)
+    page.add_init_script(STOPWATCH % content)
+    profiler = page.context.new_cdp_session(page)
+    profiler.send("Performance.enable", {"timeDomain": "threadTicks"})
+    before_s = station_cpu_s(server)
+    page.goto(f"{server.url}#{address}")
+    page.locator(content).first.wait_for()
+    metrics = profiler.send("Performance.getMetrics")["metrics"]
+    (page_s,) = (each["value"] for each in metrics if each["name"] == "TaskDuration")
+    cpu_s = station_cpu_s(server) - before_s + page_s
+    print(f"  {name:<50} {page.evaluate('window.readyMs'):6.0f} {1e3 * cpu_s:6.0f}")
+    expect(page.locator(".refining")).to_have_count(0)  # Or that would count for the next page.
+    page.context.close()
 
 
-def time_live(page, sensor, title):
+def station_cpu_s(server):
+    station = psutil.Process(server.pid)
+    return sum(sum(each.cpu_times()[:2]) for each in [station, *station.children(recursive=True)])
+
+
+def time_live(page, server, sensor, title):
     page.evaluate("probe.frames = []; probe.maps = [performance.now()]")
-    since_s = time.time()
+    since_s, before_s = time.time(), station_cpu_s(server)
     page.wait_for_timeout(PHASE_S * 1e3)
     probe, until_s = page.evaluate("probe"), time.time() - 2
+    cores = (station_cpu_s(server) - before_s) / (time.time() - since_s)
     sent_s = {value: at for value, at in dict(sensor.sent_s).items() if since_s < at < until_s}
     rows = {
         "last byte to screen (target: p95 under 250)": delays_ms(sent_s, probe["shown"]),
@@ -191,6 +216,7 @@ def time_live(page, sensor, title):
     for name, times_ms in rows.items():
         median, p95, most = np.percentile(times_ms, [50, 95, 100])
         print(f"  {name:<50} {median:6.0f} {p95:6.0f} {most:6.0f}")
+    print(f"  {'cores that the station used':<50} {cores:6.2f}")
 
 
 def delays_ms(sent_s, seen_s):

@@ -77,7 +77,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     duties = (
         console.feed.run(),
         console.prepare_live_page(),
-        publish_after_flights(console.station, console.jobs),
+        publish_after_flights(console.station, console.ingest.fleet, console.jobs),
         retrain_after_flights(console.station, console.jobs),
     )
     tasks = [asyncio.create_task(duty) for duty in duties]

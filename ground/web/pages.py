@@ -98,6 +98,6 @@ def _translator(words: dict[str, str]) -> Callable[..., str]:
 
 def _number(value: float, language: Language) -> str:
     """As `number` in `shared/words.js` writes it."""
-    decimals = 0 if isinstance(value, int) or abs(value) >= 100 else 1 if abs(value) >= 10 else 2
+    decimals = 0 if value % 1 == 0 or abs(value) >= 100 else 1 if abs(value) >= 10 else 2
     text = f"{value:,.{decimals}f}"
     return text.translate(str.maketrans(",.", ".,")) if language == "vi" else text

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import TypeVar
 
+from ground.link.fleet import Fleet
 from ground.models.schedule import Schedule, untried_flights
 from ground.station import Station
 from ground.web.background.jobs import Job, JobName, Jobs
@@ -16,13 +18,17 @@ logger = logging.getLogger(__name__)
 _Stamp = TypeVar("_Stamp")
 _LOOK_EVERY_S = 3
 _AFTER_FAILURE_S = 60
+_OUT_OF_CONTACT_S = (10, 3600)
+"""A drone that was last heard in the air, this long ago, may still be flying."""
 
 
-async def publish_after_flights(station: Station, jobs: Jobs) -> None:
+async def publish_after_flights(station: Station, fleet: Fleet, jobs: Jobs) -> None:
     """A failure is tried again, as the host may only have been out of reach."""
 
     def unpublished() -> str | None:
         record = Record.load(station)
+        if _is_out_of_contact(fleet):  # Half a flight would show where the drone is.
+            return None
         return stamp if record.follow and (stamp := stamp_of(station)) != record.stamp else None
 
     while True:
@@ -46,6 +52,14 @@ async def retrain_after_flights(station: Station, jobs: Jobs) -> None:
         except (PlumegridError, OSError) as error:
             logger.warning("Retraining cannot start by itself. %s", error)
             await asyncio.sleep(_AFTER_FAILURE_S)
+
+
+def _is_out_of_contact(fleet: Fleet) -> bool:
+    least_s, most_s = _OUT_OF_CONTACT_S
+    return any(
+        each.status and each.status.flying and least_s < time.monotonic() - each.heard_s < most_s
+        for each in fleet.drones().values()
+    )
 
 
 async def _settled(

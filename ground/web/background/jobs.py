@@ -1,6 +1,7 @@
 """Long work, run as the command that a user would type, with its output as progress."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -16,6 +17,8 @@ JobName = Literal["import", "retrain", "compare", "calibrate", "step", "publish"
 _COMMANDS = {"step": ["calibration", "step"]}
 """The others have the name of their command."""
 _KEPT_LINES = 300
+_PROGRESS = re.compile(r"\[\d+ s\] ")
+"""As `plumegrid.progress` begins its lines."""
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Job:
     state: Literal["idle", "running", "done", "failed"] = "idle"
     lines: list[str] = field(default_factory=list)
     """What the command has printed so far."""
+    progress: str = ""
+    """What it is doing now."""
 
 
 class Jobs:
@@ -76,7 +81,12 @@ def _follow(
 ) -> None:
     with child:
         for line in child.stdout or ():
-            job.lines = [*job.lines[-_KEPT_LINES:], line.rstrip().removeprefix("plumegrid: ")]
+            line = line.rstrip().removeprefix("plumegrid: ")
+            if _PROGRESS.match(line):
+                job.progress = line
+            else:
+                job.lines = [*job.lines[-_KEPT_LINES:], line]
+    job.progress = ""
     if scratch:
         scratch.cleanup()
     job.state = "failed" if child.returncode else "done"

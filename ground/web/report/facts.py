@@ -8,6 +8,7 @@ import numpy as np
 from ground.maps import ChannelMap
 from ground.station import Station
 from ground.web.views.labels import channel_labels
+from plumegrid.channels import CHANNELS
 from plumegrid.readings import Instrument, Readings
 
 _WEATHER = ("temperature", "humidity", "pressure", "wind_speed", "surface_temperature")
@@ -58,3 +59,7 @@ def sensors(
                 channel_labels(rows, channel, readings),
                 [each.calibration.id for each in used if each.calibration.channel == channel],
             )
+
+
+def channel_order(row: SensorChannel) -> int:
+    return list(CHANNELS).index(row.channel)

@@ -67,7 +67,7 @@ def write_report(
     maps = maps or concentration_maps(readings, station)
     layers = with_index([map_layer(each, readings) for each in maps], options.standard)
     setup = setup_of(station, options.standard)
-    exclusions = exclusions_in(station, flights)
+    exclusions, notes = exclusions_in(station, flights), notes_on(station, flights)
     calibrations = station.calibrations.used_by(readings)
     progress.say("Writing the report")
     tracks = [replace(trace_of(each, station.site), series={}) for each in own]
@@ -83,12 +83,12 @@ def write_report(
         accounts=[account_of(station, *each) for each in zip(flights, own, strict=True)],
         wind=measured_wind(readings, summary.start_s, summary.end_s),
         weather=list(facts.weather(readings)),
-        sensors=list(facts.sensors(readings, maps, station)),
+        sensors=sorted(facts.sensors(readings, maps, station), key=facts.channel_order),
         calibrations=calibrations,
         exclusions=exclusions,
-        notes=notes_on(station, flights),
+        notes=notes,
         attachments=list(_attachments(readings, maps, calibrations)),
-        settings_sha256=_sha256(msgspec.json.encode([station.site, exclusions, options])),
+        settings_sha256=_sha256(msgspec.json.encode([station.site, exclusions, notes, options])),
         history_sha256=_history_sha256(station, readings, maps),
         software={name: version(name) for name in _SOFTWARE},
     )

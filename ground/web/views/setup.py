@@ -25,6 +25,8 @@ class Tiles:
             raise PlumegridError(
                 f"{address!r} is not a tile address such as https://HOST/{{z}}/{{x}}/{{y}}.png."
             )
+        if "@" in address.split("/")[2]:
+            raise PlumegridError("Every visitor can read a tile address, so it can hold no login.")
         return cls(address.replace("{s}", "a").replace("{r}", ""), credit)
 
 

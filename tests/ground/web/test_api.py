@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -7,13 +8,16 @@ import numpy as np
 import pytest
 
 from firmware_interface.missions import plan_file
+from ground.files.times import format_time
 from ground.files.writer import write_table
 from ground.flights import readings_of
 from ground.models.registry import Registry
 from ground.station import Station
 from ground.store.logbook import Exclusion
+from ground.web import limits
 from ground.web.background import desk
 from plumegrid import aqi
+from plumegrid.readings import Readings
 from plumegrid.site import Site
 from simulator.loop import wait_for
 from tests.flights import START_S, as_records, deliver, survey
@@ -193,3 +197,18 @@ def test_an_uploaded_table_becomes_a_flight(console, flown, tmp_path):
     console.post("/api/imports", files=upload, data={"tz": "UTC"})
     assert finished(console, "import")["state"] == "done"
     assert console.get("/api/flights").json()["flights"][-1]["source"] == "--Chuyến bay.csv"
+
+
+def test_a_step_test_takes_a_large_file_and_gives_the_response_time(console, tmp_path):
+    time_s = START_S + np.arange(30_000.0)
+    rise = 1 - np.exp(-np.clip(time_s - time_s[-295], 0, None) * np.log(10) / 20)
+    pm25 = 10 + 200 * rise + np.random.default_rng(0).normal(0, 0.5, len(time_s))
+    write_table(Readings.of(time_s, 20.98123, 105.78123, {"pm25": pm25}), tmp_path / "bench.csv")
+    table = (tmp_path / "bench.csv").read_bytes()
+    assert len(table) > limits.BODY_BYTES
+    form = {"channel": "pm25", "on": format_time(time_s[-300])}
+    console.post("/api/calibrations/step", files={"record": ("bench.csv", table)}, data=form)
+    job = finished(console, "step")
+    assert job["state"] == "done", job
+    (t90_s,) = re.findall(r"t90_s = { pm25 = ([\d.]+)", "\n".join(job["lines"]))
+    assert float(t90_s) == pytest.approx(20, abs=1)

@@ -48,6 +48,7 @@ def shows(page, what):
 def test_the_live_page_follows_the_drone_and_one_key_drops_a_note(demo, open_page):
     page = open_page(demo.url)
     expect(page.locator(".drone .state")).to_contain_text("Flying")
+    expect(page.locator(".fix")).to_have_text("Fix")
     expect(page.locator(".thermal")).to_contain_text("°C")
     shows(page, "measured pm25 value")
     assert page.locator(".value .name").all_inner_texts()[:3] == ["PM1", "PM2.5", "PM10"]
@@ -98,6 +99,7 @@ def test_when_the_link_fades_nothing_looks_live_and_it_comes_back_by_itself(demo
         wifi.fade()
         expect(page.locator(".lost")).to_contain_text("No contact")
         expect(page.locator(".drone .state")).to_contain_text("No signal")
+        expect(page.locator(".fix")).to_have_text("No fix")
         expect(page.locator(".value:not(.stale)")).to_have_count(0)
         wifi.drop()
         wifi.restore()
@@ -123,8 +125,12 @@ def test_every_page_fits_a_phone_in_vietnamese(demo, open_page):
 
 
 def test_a_flight_is_replayed_compared_and_cut(grounded, open_page):
-    page = open_page(f"{grounded.url}#flights/3")
+    page, hurried = open_page("about:blank"), []
+    page.on("request", lambda asked: hurried.extend(re.findall(r"estimated.*=(\w+)$", asked.url)))
+    page.goto(f"{grounded.url}#flights/3")
     shows(page, "estimated pm25 value")
+    expect(page.locator(".refining")).to_have_count(0)
+    assert (hurried[0], hurried[-1]) == ("true", "false")
     expect(page.locator(".hotspots li").first).to_contain_text("µg/m³")
     page.keyboard.press("l")
     shows(page, "estimated pm25 sd")
@@ -140,6 +146,9 @@ def test_a_flight_is_replayed_compared_and_cut(grounded, open_page):
     page.get_by_label("Reason").fill(HOSTILE)
     page.keyboard.press("Enter")
     expect(page.locator(".entries")).to_contain_text(HOSTILE)
+    (cut,) = page.request.get(f"{grounded.url}api/exclusions?flight=3").json()
+    flight = grounded.station.flights.get(3)
+    assert flight.start_s < cut["since_s"] < cut["until_s"] < flight.end_s
     expect(page.get_by_text("Red squares")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Readings (CSV)").click()

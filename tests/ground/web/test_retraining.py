@@ -47,7 +47,7 @@ def test_retraining_starts_after_a_flight_and_once_stopped_waits_for_the_next(
         console.delete("/api/jobs/retrain")
         wait_for("the end", lambda: untried_flights(station) is None)
         time.sleep(0.2)
-        assert job() == {"state": "failed", "lines": []}
+        assert job() == {"state": "failed", "lines": [], "progress": ""}
         assert Registry(station.models_folder).versions() == ["starter"]
         log_flight(station, survey(SITE, START_S + 7200, 2), boot=2)
         wait_for("a second run", lambda: "4 more flights" in "".join(job()["lines"]), 120)

@@ -112,6 +112,7 @@ def test_a_calibration_is_made_applied_and_withdrawn_and_a_late_backlog_shows_by
     expect(before).to_contain_text(re.compile(r"2\.0\d ✗"))
     expect(after).to_contain_text(re.compile(r"^[^✗]*(✓[^✗]*){4}$"))
     assert not server.station.calibrations.all()
+    expect(page.locator("#sensors option")).to_have_attribute("value", "kestrel/pms")
     page.get_by_label("The sensor that it is for").fill("kestrel/pms")
     page.get_by_role("button", name="Apply").click()
     page.locator("[data-calibration=applied]").wait_for()
@@ -139,6 +140,7 @@ def test_what_is_no_base_map_is_refused_with_the_reason(tmp_path):
     (tmp_path / "text.mbtiles").write_text("not a database")
     sources = {
         "https://tiles.example/map.png": "not a tile address",
+        "https://me:secret@tiles.example/{z}/{x}/{y}.png": "no login",
         str(tmp_path / "absent.mbtiles"): "not an MBTiles file",
         str(tmp_path / "text.mbtiles"): "not an MBTiles file",
         write_mbtiles(tmp_path / "vector.mbtiles", [(1, 0, 0, b"\x1f\x8b")]): "raster",

@@ -1,5 +1,6 @@
 import json
 import re
+import time
 from dataclasses import replace
 
 import boto3
@@ -16,6 +17,7 @@ from ground.web.pages import Page
 from ground.web.website.publishing import publish_if_following
 from ground.web.website.record import Appearance
 from plumegrid.errors import PlumegridError
+from plumegrid.link.messages import Status
 from plumegrid.readings import Flag
 from plumegrid.site import Site
 from simulator.loop import free_port, wait_for
@@ -163,13 +165,18 @@ def test_s3_gets_the_website_after_an_outage_and_loses_it_on_withdrawal(
     assert keys() == {"site/about.html"}
 
 
-def test_a_running_station_publishes_after_each_flight_until_it_is_withdrawn(
+def test_a_running_station_publishes_once_each_flight_is_known_to_be_down_until_withdrawn(
     station, console_of, monkeypatch
 ):
     monkeypatch.setattr(following, "_LOOK_EVERY_S", 0.2)
     home = website.publish(station, follow=True)
+    monkeypatch.setattr(following, "_OUT_OF_CONTACT_S", (0, 3600))
     with console_of(station) as console:
+        console.fleet.hear_status("ant", 3, Status(0, [], None, True, "m", 0))
         log_flight(station, dust(station, LATER_S), boot=3)
+        time.sleep(0.8)
+        assert console.get("/api/jobs/publish").json()["state"] == "idle"
+        console.fleet.hear_status("ant", 3, Status(1, [], None, False, "m", 0))
         wait_for(
             "publishing", lambda: console.get("/api/jobs/publish").json()["state"] == "done", 120
         )

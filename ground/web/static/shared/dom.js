@@ -6,7 +6,7 @@ export function el(spec, properties = {}, ...children) {
   node.classList.add(...classes);
   for (const [name, value] of Object.entries(properties)) {
     if (value === undefined) continue;
-    if (/^(aria-|data-|role$)/.test(name)) node.setAttribute(name, value);
+    if (/^(aria-|data-|role$|list$)/.test(name)) node.setAttribute(name, value);
     else node[name] = value;
   }
   return fill(node, ...children);

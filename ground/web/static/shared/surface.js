@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 
-export const FONT = `600 12px ${getComputedStyle(document.documentElement).fontFamily}`;
+const FONT = `600 12px ${getComputedStyle(document.documentElement).fontFamily}`;
 
 export class Surface {
   #waiting = false;

@@ -39,7 +39,7 @@ export function duration(seconds) {
   if (seconds < 90) return t("{count} s", { count: Math.floor(seconds) });
   if (seconds < 2 * 3600) return t("{count} min", { count: Math.round(seconds / 60) });
   if (seconds < 48 * 3600) return t("{count} h", { count: Math.round(seconds / 3600) });
-  return t("{count} days", { count: Math.round(seconds / 86400) });
+  return t("{count} days", { count: number(Math.round(seconds / 86400)) });
 }
 
 export function ago(seconds) {

@@ -3,20 +3,37 @@
 import { el, fill } from "../../shared/dom.js";
 import { channelName, t } from "../../shared/words.js";
 import { get, send } from "../api.js";
+import { feed } from "../feed.js";
 import { card, choiceField, filled, form, inputField, withOption } from "../parts/forms.js";
 import { jobPanel } from "../parts/job.js";
 import { columnsField, ownZone, readerOptions, zoneField } from "../parts/reading.js";
-import { calibrationList } from "./results.js";
+import { SENSOR_INPUT, calibrationList } from "./results.js";
 
 export function calibrationPage({ setup }, signal) {
   const list = el(".stack");
   const load = async () => fill(list, calibrationList(setup, await get("calibrations"), load));
-  const [fitting, timing] = [jobPanel("calibrate", load, signal), jobPanel("step", null, signal)];
+  const onFitted = ({ state }) => {
+    colocation.querySelector("details").open = state === "failed";
+    return load();
+  };
+  const fitting = jobPanel("calibrate", onFitted, signal);
+  const colocation = colocationCard(setup, fitting);
+  const sensors = el("datalist", { id: "sensors" });
+  knownSensors().then((names) => fill(sensors, names.map((value) => el("option", { value }))));
   load();
   return [
-    el(".stack", {}, colocationCard(setup, fitting), stepCard(setup, timing)),
+    el(".stack", {}, colocation, stepCard(setup, jobPanel("step", null, signal)), sensors),
     el(".stack", {}, fitting.node, list),
   ];
+}
+
+/** Those of the latest survey, as DRONE/NAME. */
+async function knownSensors() {
+  const latest = new Map(feed.state.survey.toReversed().map(({ drone, id }) => [drone, id]));
+  const accounts = await Promise.all([...latest.values()].map((id) => get(`flights/${id}`)));
+  return accounts.flatMap(({ flight, sensors }) =>
+    sensors.map((name) => [flight.drone, name].filter(Boolean).join("/")),
+  );
 }
 
 function colocationCard(setup, job) {
@@ -70,6 +87,6 @@ function channelField(setup) {
 function sensorFields() {
   return [
     columnsField("columns", t("The sensor's columns"), "--column"),
-    inputField("sensor", withOption(t("Sensor"), "--sensor"), { placeholder: "DRONE/NAME" }),
+    inputField("sensor", withOption(t("Sensor"), "--sensor"), SENSOR_INPUT),
   ];
 }

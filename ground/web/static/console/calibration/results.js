@@ -5,6 +5,7 @@ import { channelName, day, duration, number, t } from "../../shared/words.js";
 import { address, send } from "../api.js";
 import { action, emptyState, field, form, table } from "../parts/forms.js";
 
+export const SENSOR_INPUT = { placeholder: "DRONE/NAME", list: "sensors" };
 const SCORES = { mae: "MAE", rmse: "RMSE", slope: t("Slope"), intercept: t("Intercept"), r2: "R²" };
 
 export function calibrationList(setup, found, onChange) {
@@ -53,7 +54,7 @@ function controls({ state, sensor }, path, onChange) {
       send("DELETE", path).then(onChange);
     return el(".row", {}, action(t("Withdraw calibration"), withdraw));
   }
-  const owner = el("input", { placeholder: "DRONE/NAME", required: true });
+  const owner = el("input", { ...SENSOR_INPUT, required: true });
   const apply = () => send("PUT", path, { sensor: owner.value }).then(onChange);
   return form(t("Apply"), apply, !sensor && field(t("The sensor that it is for"), owner));
 }

@@ -41,7 +41,7 @@ export function openExclusion(
   );
   const reason = el("input", { required: true, maxLength: 2000 });
   const exclude = async () => {
-    const [since_s, until_s] = [since, until].map((input) => new Date(input.value) / 1e3);
+    const [since_s, until_s] = [since, until].map(timeIn);
     await send("POST", "exclusions", {
       since_s,
       until_s,
@@ -64,10 +64,10 @@ export function openExclusion(
 
 function timeInput(timeS) {
   const local = new Date(timeS * 1e3 - new Date(timeS * 1e3).getTimezoneOffset() * 60e3);
-  return el("input", {
-    type: "datetime-local",
-    step: 1,
-    required: true,
-    value: local.toISOString().slice(0, 19),
-  });
+  const input = el("input", { type: "datetime-local", step: 1, required: true });
+  input.value = local.toISOString().slice(0, 19);
+  return Object.assign(input, { aheadS: local / 1e3 - timeS });
 }
+
+/** At the offset that it was shown in, as a local time can come twice when clocks go back. */
+const timeIn = (input) => input.valueAsNumber / 1e3 - input.aheadS;

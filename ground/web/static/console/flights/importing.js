@@ -10,7 +10,7 @@ import { columnsField, readerOptions, zoneField } from "../parts/reading.js";
 /** `onEnd` gets the job. */
 export function openImport(onEnd) {
   const job = jobPanel("import", (ended) => {
-    options.open ||= ended.state === "failed";
+    options.open = ended.state === "failed";
     onEnd(ended);
   });
   const options = readerOptions(

@@ -42,7 +42,16 @@ export function flightsPage({ setup }, signal) {
     listing = get("flights", { limit });
     return showList();
   };
-  const importButton = () => action(t("Import files"), () => openImport(load));
+  const newestId = async () => Math.max(0, ...(await listing).flights.map((each) => each.id));
+  const importFiles = async () => {
+    const before = await newestId();
+    openImport(async () => {
+      load();
+      const after = await newestId();
+      if (after > before && !signal.aborted) location.hash = `flights/${after}`;
+    });
+  };
+  const importButton = () => action(t("Import files"), importFiles);
 
   // After a landing or a backlog, the completeness on screen must not be that of a minute ago.
   const refresh = () => signal.aborted || Promise.all([load(), shown.view?.load()]);

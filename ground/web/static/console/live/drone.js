@@ -21,12 +21,13 @@ export class DroneCard {
       thermal: thermalPicture(name),
     });
     const titles = {
+      fix: "GPS",
       height: t("Height"),
       link: t("Heard"),
       backlog: t("Backlog"),
       model: t("Model"),
     };
-    this.facts = Object.fromEntries(Object.keys(titles).map((key) => [key, el("dd")]));
+    this.facts = Object.fromEntries(Object.keys(titles).map((key) => [key, el(`dd.${key}`)]));
     const facts = Object.entries(titles).map(([key, title]) =>
       el("div", {}, el("dt", {}, title), this.facts[key]),
     );
@@ -55,6 +56,9 @@ export class DroneCard {
     setText(this.chip, `${this.name}: ${words}`);
     setText(this.state, words);
     const hasFix = drone.position && feed.ageOf(drone.position) < STALE_S;
+    const isFixed = hasFix && !drone.checks.some(({ name, remedy }) => name === "fix" && remedy);
+    setText(this.facts.fix, isFixed ? t("Fix") : t("No fix"));
+    this.facts.fix.classList.toggle("error", !isFixed);
     setText(this.facts.height, hasFix ? `${number(drone.position.alt_m, 0)} m` : "–");
     setText(this.facts.link, ago(ageS));
     setText(this.facts.backlog, `${number(Math.ceil(drone.backlog_bytes / 1e3))} kB`);
@@ -130,10 +134,11 @@ export class DroneCard {
 
   #tile(channel) {
     const [value, age, remark] = [el("b"), el("span.age"), el("span.remark")];
+    const name = channelName(this.setup, channel);
     const node = el(
       "button.value",
       { type: "button", "data-channel": channel, onclick: () => this.onChannel(channel) },
-      el("span.name", {}, channelName(this.setup, channel)),
+      el("span.name", { title: name }, channel === "surface_temperature" ? t("Surface") : name),
       el("span.amount", {}, value, el("small", {}, unitOf(this.setup, channel))),
       el("span.under", {}, age, remark),
     );

@@ -197,7 +197,7 @@ class LivePage {
     if (this.#changed("notes", this.#notes)) fill(this.notes, noteList(this.#notes.toReversed()));
   }
 
-  #showWhen(nowS = Date.now() / 1e3) {
+  #showWhen(nowS) {
     const layer = this.#layer;
     const isOld = layer && nowS - layer.end_s > OLD_MAP_S;
     setText(
@@ -210,7 +210,7 @@ class LivePage {
   }
 
   /** Its axis runs on while nothing arrives, so that a line that has stopped is seen to. */
-  #showChart(nowS = 0) {
+  #showChart(nowS) {
     const channel = chosen.channel === "aqi" ? "pm25" : chosen.channel;
     const lines = this.trails.drones.map((name) => ({
       ...this.trails.series(name, channel),
@@ -247,14 +247,14 @@ function isFlying({ drones }) {
   return Object.values(drones).some((each) => each.flying && feed.ageOf(each) < STALE_S);
 }
 
-/** By the drones' GPS clocks. Undefined until one is heard. */
+/** By the drones' GPS clocks, or until one is heard by the browser's. */
 function stationTimeS({ drones }) {
   const timed = Object.values(drones)
     .flatMap((drone) => Object.values(drone.values))
     .filter((each) => each.time_s);
   return timed.length
     ? Math.max(...timed.map((each) => each.time_s + feed.ageOf(each)))
-    : undefined;
+    : Date.now() / 1e3;
 }
 
 async function onboardLayer(query) {

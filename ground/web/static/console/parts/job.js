@@ -13,8 +13,10 @@ export function jobPanel(name, onEnd, signal) {
   const [status, log] = [el("strong", { role: "status" }), el("pre", { tabIndex: 0 })];
   const busy = el("progress", { "aria-label": t("Running…") });
   const stop = action(t("Stop"), () => send("DELETE", `jobs/${name}`));
-  const node = el(".job.stack", { hidden: true }, el(".row.spread", {}, status, busy, stop), log);
-  const show = ({ state, lines }) => {
+  const [heading, stage] = [el(".row.spread", {}, status, busy, stop), el("p.muted.small")];
+  const node = el(".job.stack", { hidden: true }, heading, stage, log);
+  const show = ({ state, lines, progress }) => {
+    setText(stage, progress);
     node.hidden = state === "idle";
     node.dataset.state = state;
     busy.hidden = stop.hidden = state !== "running";

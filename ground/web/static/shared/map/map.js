@@ -86,18 +86,19 @@ export class SiteMap {
   }
 
   #buttons() {
-    const button = (text, title, onclick) =>
-      el("button", { type: "button", title, "aria-label": title, onclick }, text);
+    const button = (text, title, onclick, className) =>
+      el("button", { type: "button", title, "aria-label": title, onclick, className }, text);
+    const stretch = ({ target }) => {
+      target.ariaPressed = this.#stretched = !this.#stretched;
+      this.setLayer(this.#shown.layer, this.#shown);
+    };
     return el(
       ".map-buttons",
       {},
       button("+", t("Zoom in"), () => this.view.zoomBy(1.5)),
       button("−", t("Zoom out"), () => this.view.zoomBy(1 / 1.5)),
       button("⌂", t("Show the whole site"), () => this.view.reset()),
-      button("◐", t("Stretch the colours over this map"), ({ target }) => {
-        target.ariaPressed = this.#stretched = !this.#stretched;
-        if (this.#shown.layer) this.setLayer(this.#shown.layer, this.#shown);
-      }),
+      button("◐", t("Stretch the colours over this map"), stretch, "stretch"),
     );
   }
 
