@@ -8,35 +8,17 @@ much like those that the history's model assumes. The others are there to mislea
 
 import sys
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from benchmarks.planning_scenarios import CHANNEL, HELD_OUT, SITE
-from ground.maps import History, map_channel
+from benchmarks.planning_scenarios import CHANNEL, HELD_OUT, SITE, Bent
+from ground.maps import History, Wind, map_channel
 from simulator.air import DAY_S, Air
 from simulator.sensors.response import TYPICAL, Response
 from simulator.survey import Route, fly, history, lawnmower
 
 BAND_SDS = 1.645
-
-
-class Bent(Air):
-    """Plumes that curve, have a sharp ridge and a lopsided flank, and peak well downwind."""
-
-    def _plume(self, source, time_s, easting_m, northing_m, alt_m, speed_m_s, from_deg):
-        offset_m = easting_m - source.easting_m + 1j * (northing_m - source.northing_m)
-        offset_m = offset_m * np.exp(-1j * np.radians(270 - from_deg))
-        travel_m = np.maximum(offset_m.real, 0)
-        swing = np.radians(self.meander_deg) * self.wanders["meander"](time_s)
-        across_m = offset_m.imag - swing * travel_m - travel_m**2 / 3000
-        width_m = (15 + 0.15 * travel_m) * np.where(across_m > 0, 1.3, 0.7)
-        along = travel_m / 120 / (1 + (travel_m / 120) ** 2)
-        return (
-            3
-            * along
-            * np.exp(-(np.abs(across_m / width_m) ** 1.3))
-            * self._flutter(source.puffs, time_s)
-        )
 
 
 class Patches(Air):
@@ -59,6 +41,11 @@ class Kind:
     before: object = tuple
     today: object = tuple
     """Each gives the sources of its time, from the site's four."""
+    alt_m: float = 40.0
+    """Today's. The earlier flights were at 40 m."""
+    wind_error_deg: float = 0.0
+    """Of a wind that the user states."""
+    flown_share: float = 1.0
 
 
 def _road(sources):
@@ -81,6 +68,10 @@ KINDS = {
     "One has stopped": Kind(today=_all_but_the_first),
     "One is new": Kind(before=_all_but_the_first),
     "Two have moved": Kind(today=_moved),
+    "Half is flown": Kind(flown_share=0.5),
+    "The same, one is new": Kind(before=_all_but_the_first, flown_share=0.5),
+    "Flown 4 m higher": Kind(alt_m=44),
+    "Wind stated 60° wrong": Kind(wind_error_deg=60),
     "A slow, coarse sensor": Kind(sensor=replace(TYPICAL[CHANNEL], t90_s=120, step=19)),
     "Bent, lopsided plumes": Kind(Bent),
     "A road and a stack": Kind(before=_road, today=_road),
@@ -89,38 +80,51 @@ KINDS = {
 }
 
 
-def score(kind: Kind, seed: int) -> list[float]:
-    """RMSE and band coverage without the history and with it, and whether it was used."""
-    rng = np.random.default_rng((seed, 2))
-    air, sensors = kind.air.random(seed, SITE, veer_deg=kind.veer_deg), {CHANNEL: kind.sensor}
-    before, today = (replace(air, sources=of(air.sources)) for of in (kind.before, kind.today))
-    start_s = 1_780_000_000.0 + rng.uniform(0, 30 * DAY_S)
-    since_s = start_s - 3600 * (kind.hours + 1)
+@cache
+def _site(air_kind, veer_deg, hours, sensor, before, seed):
+    """The air, today's take-off and the flights before it."""
+    air = air_kind.random(seed, SITE, veer_deg=veer_deg)
+    start_s = 1_780_000_000.0 + np.random.default_rng((seed, 2)).uniform(0, 30 * DAY_S)
+    earlier, since_s = replace(air, sources=before(air.sources)), start_s - 3600 * (hours + 1)
     flights = history(
-        before, SITE, since_s, kind.hours, sensors, seed, solar_hours=(5, 17), with_wind=True
+        earlier, SITE, since_s, hours, {CHANNEL: sensor}, seed, solar_hours=(5, 17), with_wind=True
     )
-    route = Route(lawnmower(SITE, rng.uniform(50, 150), east_west=rng.random() < 0.5))
-    readings = fly(today, SITE, route, start_s, sensors, seed, with_wind=True)
-    truth, scores = today.cell_mean(CHANNEL, start_s, start_s + route.duration_s), []
-    for earlier in (None, History(flights)):
-        made = map_channel(readings, SITE, CHANNEL, history=earlier)
+    return air, start_s, History(flights)
+
+
+def score(kind: Kind, seed: int) -> list[float]:
+    """Without the history and with it: RMSE, and band coverage in all cells and in plumes.
+
+    Last comes whether it was used.
+    """
+    air, start_s, known = _site(kind.air, kind.veer_deg, kind.hours, kind.sensor, kind.before, seed)
+    today, rng = replace(air, sources=kind.today(air.sources)), np.random.default_rng((seed, 3))
+    lines = lawnmower(SITE, rng.uniform(50, 150), east_west=rng.random() < 0.5)
+    route = Route(lines[: 2 * round(len(lines) * kind.flown_share / 2)], kind.alt_m)
+    readings = fly(today, SITE, route, start_s, {CHANNEL: kind.sensor}, seed, with_wind=True)
+    truth = today.cell_mean(CHANNEL, start_s, start_s + route.duration_s, kind.alt_m)
+    in_plume, scores = truth > truth.min() + np.ptp(truth) / 10, []
+    wrong = Wind(float(air.wind(start_s)[1] + kind.wind_error_deg) % 360, 20)
+    for earlier in (None, known):
+        wind = wrong if kind.wind_error_deg else None
+        made = map_channel(readings, SITE, CHANNEL, wind=wind, history=earlier)
         error = made.value - truth
-        scores += [np.sqrt(np.mean(error**2)), np.mean(np.abs(error) <= BAND_SDS * made.sd)]
+        held = np.abs(error) <= BAND_SDS * made.sd
+        scores += [np.sqrt(np.mean(error**2)), held.mean(), held[in_plume].mean()]
     return [*scores, made.plumes is not None]
 
 
-def main(count: int = 5, first: int = HELD_OUT) -> None:
+def main(count: int = 6, first: int = HELD_OUT) -> None:
     print(f"{CHANNEL} RMSE in µg/m³, the mean of {count} simulated sites of each kind")
-    header = ("alone", "in band", "history", "in band", "used", "worst ratio")
-    print(f"{'':<24}{''.join(f'{word:>12}' for word in header)}")
+    header = ("alone", "in band", "in plumes", "history", "in band", "in plumes", "used", "worst")
+    print(f"{'':<24}{''.join(f'{word:>10}' for word in header)}")
     for name, kind in KINDS.items():
-        scores = [score(kind, seed) for seed in range(first, first + count)]
-        alone, alone_held, helped, held, used = np.transpose(scores)
-        print(
-            f"{name:<24}{alone.mean():>12.2f}{alone_held.mean():>12.1%}{helped.mean():>12.2f}"
-            f"{held.mean():>12.1%}{used.sum():>12.0f}{(helped / alone).max():>12.2f}",
-            flush=True,
-        )
+        scores = np.array([score(kind, seed) for seed in range(first, first + count)])
+        means = scores[:, :-1].mean(axis=0).reshape(2, 3)
+        row = "".join(f"{rmse:>10.2f}{held:>10.0%}{within:>10.0%}" for rmse, held, within in means)
+        worst = (scores[:, 3] / scores[:, 0]).max()
+        print(f"{name:<24}{row}{scores[:, -1].sum():>10.0f}{worst:>10.2f}", flush=True)
+    print("The worst is the highest ratio of a site's RMSE with history to its RMSE alone.")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ground.maps import ChannelMap, History, Wind, map_channel
+from ground.maps import ChannelMap, History, map_channel
 from plumegrid.arrays import Floats
 from plumegrid.route import Route
 from plumegrid.site import Site
@@ -28,9 +28,29 @@ _SENSORS = {CHANNEL: TYPICAL[CHANNEL]}
 _CORNER_M = 0.4 * SITE.size_m
 
 
+class Bent(Air):
+    """Plumes that curve, have a sharp ridge and a lopsided flank, and peak well downwind."""
+
+    def _plume(self, source, time_s, easting_m, northing_m, alt_m, speed_m_s, from_deg):
+        offset_m = easting_m - source.easting_m + 1j * (northing_m - source.northing_m)
+        offset_m = offset_m * np.exp(-1j * np.radians(270 - from_deg))
+        travel_m = np.maximum(offset_m.real, 0)
+        swing = np.radians(self.meander_deg) * self.wanders["meander"](time_s)
+        across_m = offset_m.imag - swing * travel_m - travel_m**2 / 3000
+        width_m = (15 + 0.15 * travel_m) * np.where(across_m > 0, 1.3, 0.7)
+        along = travel_m / 120 / (1 + (travel_m / 120) ** 2)
+        return (
+            3
+            * along
+            * np.exp(-(np.abs(across_m / width_m) ** 1.3))
+            * self._flutter(source.puffs, time_s)
+        )
+
+
 @dataclass(frozen=True)
 class Scenario:
     seed: int
+    kind: type[Air] = Air
     has_new_source: bool = False
     """One that no earlier flight saw, 90 m inside the corner that is cleanest today."""
 
@@ -75,10 +95,9 @@ class Scenario:
         return replace(air, sources=(*air.sources, source))
 
     def mapped(self, route: Route) -> ChannelMap:
-        """The same mapping for every route: the station's own, with its history, told the wind."""
-        readings = fly(self.air, SITE, route, self.start_s, _SENSORS, self.seed)
-        wind = Wind(self.wind[1], 10, self.wind[0])
-        return map_channel(readings, SITE, CHANNEL, wind=wind, history=self.earlier)
+        """The same mapping for every route: what `plumegrid map` does on a station."""
+        readings = fly(self.air, SITE, route, self.start_s, _SENSORS, self.seed, with_wind=True)
+        return map_channel(readings, SITE, CHANNEL, history=self.earlier)
 
     def error(self, route: Route) -> float:
         """The root mean square over all cells, against their true means during the flight."""
@@ -92,7 +111,7 @@ class Scenario:
 
     @cached_property
     def _lasting(self) -> Air:
-        return Air.random(self.seed, SITE)
+        return self.kind.random(self.seed, SITE)
 
     def _truth(self, route: Route, air: Air | None = None) -> Floats:
         return (air or self.air).cell_mean(CHANNEL, self.start_s, self.start_s + route.duration_s)

@@ -53,6 +53,8 @@ class Unrest(NamedTuple):
     """Of the plumes."""
 
 
+_CALMEST = Unrest(0.15, 0.06, 0, 0, 0)
+"""A few crossings that agree by chance must not pass for steady plumes."""
 BACKGROUND = ("unexplained", "noise")
 """The fields of `Unrest` that can be fitted while a source may still be missing."""
 
@@ -85,6 +87,7 @@ class Fit:
     parameters: Floats
     weights: Sequence[Floats]
     """For each stretch, a row for the swing and then for each source: a constant, then swells."""
+    calmest: Unrest = _CALMEST
 
     @classmethod
     def start(
@@ -157,7 +160,7 @@ class Fit:
             old + _DAMPING * np.clip(part.weights(surprise) - old, -3, 3)
             for old, (part, surprise) in zip(self.weights, pairs, strict=True)
         ]
-        unrest = Unrest(*(ratio * self.unrest).tolist())
+        unrest = Unrest(*np.maximum(ratio * self.unrest, self.calmest).tolist())
         return replace(self, parameters=self._moved(step), weights=weights, unrest=unrest)
 
     def _moved(self, step: Floats) -> Floats:

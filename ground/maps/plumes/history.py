@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from ground.maps.plumes.learning import Sources, learn
 from ground.maps.selection import measured_wind, select
-from plumegrid.altitude import Band
+from plumegrid.altitude import Band, busiest_band
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S
 from plumegrid.readings import Flag, Readings
@@ -19,7 +19,7 @@ from plumegrid.site import Site
 _SPANS_S = (5 * HOUR_S, 24 * HOUR_S, 14 * 24 * HOUR_S)
 """Read in turn, until one holds enough."""
 _ENOUGH_MINUTES = 240
-_BANDS_APART_M = 5.0
+_SAME_HEIGHT_M = 5.0
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,13 @@ class History:
 
     def sources(self, site: Site, channel: str, band: Band) -> Sources | None:
         """None unless flights at this height, in known winds, show sources that explain them."""
-        band = Band(
-            *(_BANDS_APART_M * np.round(np.divide([band.low_m, band.high_m], _BANDS_APART_M)))
-        )
+        alt_m = self.readings.alt_m
+        if np.isfinite(band.low_m) and np.isfinite(alt_m).any():
+            level = abs(alt_m - (band.low_m + band.high_m) / 2) <= _SAME_HEIGHT_M
+            if not level.any():
+                return None
+            # Centred on those flights, so that its edge does not cut them to shreds.
+            band = busiest_band(alt_m[level], 2 * _SAME_HEIGHT_M)
         if (site, channel, band) not in self._learnt:
             self._learnt[site, channel, band] = self._learn(site, channel, band)
         return self._learnt[site, channel, band]

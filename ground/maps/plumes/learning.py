@@ -19,10 +19,11 @@ _COMMON_SD = Common(0.7, 0.4, 0.5, 0.1, 0.6, 3.0, 0.15, 0.3)
 _BETWEEN_SURVEYS = Change(strength=0.3, turn_rad=0.08)
 _ALL_STRENGTHS_SD, _OWN_STRENGTH_SD = 0.25, 0.2
 """Of the log, from the earlier flights to a new one."""
-_STATED_WIND_SD_RAD = 0.2
+_STATED_WIND_SD_RAD = 0.1
 _SENSOR_AGEING_SD = (0.1, 0.7, 0.03, 0.03)
 _WILDEST_STRENGTH, _WILDEST_SWING_RAD = 0.35, 0.2
-_MOST_UNEXPLAINED = 0.09
+_MOST_UNEXPLAINED = 0.12
+_OTHER_WIND_DEG, _PLAIN_STRENGTH = 20.0, 0.26
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Sources:
 
     def __len__(self) -> int:
         return len(own_of(self.belief.mean))
+
+    @property
+    def usual_log_strength(self) -> float:
+        return float(np.median(own_of(self.belief.mean)[:, STRENGTH]))
 
     def expected(
         self, *, same_sensor: bool = True, strength_sd: float = _OWN_STRENGTH_SD
@@ -71,20 +76,27 @@ def learn(survey: Survey, wind_during: WindDuring) -> Sources | None:
     if not fit.sources:
         return None
     fit = search.grown(fit.improved(2, fitting=BACKGROUND)).improved(3, fitting=Unrest._fields)
-    belief = Belief(fit.parameters, fit.posterior.covariance)
-    return Sources(belief, fit.unrest, stretches, search) if explains(fit) else None
+    if not explains(fit) or (_in_one_wind(stretches) and fit.unrest.strength > _PLAIN_STRENGTH):
+        return None
+    return Sources(Belief(fit.parameters, fit.posterior.covariance), fit.unrest, stretches, search)
+
+
+def _in_one_wind(stretches: Sequence[Stretch]) -> bool:
+    """Then nothing has shown that the foul air turns with the wind, as plumes do."""
+    towards = np.exp(1j * np.radians([each.wind.from_deg for each in stretches]))
+    return bool(np.ptp(np.angle(towards / towards[0], deg=True)) < _OTHER_WIND_DEG)
 
 
 def spread_of(stretches: Sequence[Stretch]) -> float:
     return math.sqrt(np.mean([each.value.var() for each in stretches]))
 
 
-def explains(fit: Fit) -> bool:
+def explains(fit: Fit, leniency: float = 1.0) -> bool:
     """Whether the air is plumes from these sources, and not just something that they can mimic.
 
     They mimic a road or a fixed patch only by swelling and swinging wildly, and then map it badly.
     """
-    unrest = fit.unrest
+    unrest = Unrest(*(each / leniency for each in fit.unrest))
     return bool(
         unrest.strength <= _WILDEST_STRENGTH
         and unrest.swing_rad <= _WILDEST_SWING_RAD

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ground.maps.plumes.doubt import Doubtful
 from ground.maps.plumes.fit import BACKGROUND, Fit
 from ground.maps.plumes.shape import COMMON, STRENGTH, Own, offsets_m, own_of, plumes_at
 from plumegrid import progress
@@ -17,6 +18,8 @@ _WORTH_TRYING_SDS = 3.5
 _CLEAR = 8.0
 """The log of how much likelier a further source must make the readings."""
 _WIDTH_STEPS, _REACH_WIDTHS = 0.8, 8.0
+_SLIDES_STEPS = (0, 1.5, -1.5)
+_NEW_SOURCE_CHANCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -49,33 +52,54 @@ class Search:
         """With further sources, for as long as one stands clear of what is left unexplained."""
         while fit.sources < MOST_SOURCES:
             progress.say(f"Looking for source {fit.sources + 1}")
-            own, clear_sds = _clearest(self.usual_sources(fit.parameters, self.candidates), fit)
-            if not clear_sds > _WORTH_TRYING_SDS:
+            own, match, norm = self._tried(fit)
+            # A plume that the flights only grazed would need an absurd strength.
+            norm += 0.02 * norm.max() + 1e-30
+            best = int(np.argmax(match / np.sqrt(norm)))
+            if not match[best] / np.sqrt(norm[best]) > _WORTH_TRYING_SDS:
                 break
-            sd = Own(3 * self.step_m, 3 * self.step_m, 1.0, 0.4, 0.5)
-            more = fit.with_source(own, sd).improved(3, fitting=BACKGROUND)
+            own[best, STRENGTH] = math.log(match[best] / norm[best])
+            more = self._with_source(fit, own[best])
             if not more.evidence > fit.evidence + _CLEAR:
                 break
             fit = more
         return fit
 
+    def slid(self, fit: Fit, source: int) -> Fit:
+        """With this source at the best of a few places along its plume, and last in order.
 
-def _clearest(trial: Floats, fit: Fit) -> tuple[Own, float]:
-    """Of the trial sources, at the strength that fits, and that strength in its own deviations."""
-    own = own_of(trial)
-    step = fit.posterior.mean - fit.parameters
-    match, norm, shared = np.zeros(len(own)), np.zeros(len(own)), np.zeros((len(step), len(own)))
-    for part in fit.parts:
-        stretch = part.stretch
-        offset_m = offsets_m(trial, stretch.places, stretch.wind.from_deg).astype("F")
-        air = plumes_at(trial.astype("f"), offset_m) / stretch.wind_m_s
-        read = part.whitener.astype("f") @ (part.response.astype("f") @ air)
-        match += (part.misfit - part.slopes @ step) @ read
-        norm += np.sum(read**2, axis=0)
-        shared += part.slopes.T @ read
-    norm -= np.sum(shared * (fit.posterior.covariance @ shared), axis=0)
-    # A plume that the flights only grazed would need an absurd strength.
-    norm = np.maximum(norm, 0) + 0.02 * norm.max() + 1e-30
-    best = int(np.argmax(match / np.sqrt(norm)))
-    own[best, STRENGTH] = math.log(max(match[best] / norm[best], 1e-30))
-    return Own(*own[best].tolist()), float(match[best] / np.sqrt(norm[best]))
+        In one wind, a fit can stick where the source just touches a line, and be sure of it.
+        """
+        upwind = np.exp(1j * math.radians(90 - fit.stretches[0].wind.from_deg))
+        own, others = own_of(fit.parameters)[source], fit.without(source)
+        moves = (self.step_m * steps * upwind for steps in _SLIDES_STEPS)
+        starts = (own + np.array(Own(move.real, move.imag, 0, 0, 0)) for move in moves)
+        return max((self._with_source(others, each) for each in starts), key=lambda f: f.evidence)
+
+    def unseen(self, fit: Fit, log_strength: float) -> Doubtful:
+        """The sources of this strength that might have started where the flight would miss them."""
+        own, match, norm = self._tried(fit)
+        own[:, STRENGTH], strength = log_strength, math.exp(log_strength)
+        likelihood = np.exp(np.minimum(strength * match - strength**2 * norm / 2, 0))
+        return Doubtful(own, _NEW_SOURCE_CHANCE / len(own) * likelihood)
+
+    def _with_source(self, fit: Fit, own: Floats) -> Fit:
+        sd = Own(3 * self.step_m, 3 * self.step_m, 1.0, 0.4, 0.5)
+        return fit.with_source(Own(*own.tolist()), sd).improved(3, fitting=BACKGROUND)
+
+    def _tried(self, fit: Fit) -> tuple[Floats, Floats, Floats]:
+        """A source at each candidate, its plume's product with the misfit, and that with itself."""
+        trial = self.usual_sources(fit.parameters, self.candidates)
+        step = fit.posterior.mean - fit.parameters
+        match, norm = np.zeros((2, len(self.candidates)))
+        shared = np.zeros((len(step), len(self.candidates)))
+        for part in fit.parts:
+            stretch = part.stretch
+            offset_m = offsets_m(trial, stretch.places, stretch.wind.from_deg).astype("F")
+            air = plumes_at(trial.astype("f"), offset_m) / stretch.wind_m_s
+            read = part.whitener.astype("f") @ (part.response.astype("f") @ air)
+            match += (part.misfit - part.slopes @ step) @ read
+            norm += np.sum(read**2, axis=0)
+            shared += part.slopes.T @ read
+        norm -= np.sum(shared * (fit.posterior.covariance @ shared), axis=0)
+        return own_of(trial), match, np.maximum(norm, 0)

@@ -15,9 +15,7 @@ from shapely.geometry.base import BaseGeometry
 from ground.maps.plumes.learning import Sources
 from ground.maps.plumes.shape import (
     SENSOR,
-    STRENGTH,
     offsets_m,
-    own_of,
     plumes_at,
     slopes_at,
     swells,
@@ -31,14 +29,17 @@ _LONGEST_TRAVEL_S = 250.0
 _QUICKEST_SWELL_S = 120.0
 _MOST_SWELLS = 100
 """Of all plumes together. Quicker ones count as noise."""
+_QUICK_SHARE = 0.3
+"""The spectrum falls, so quicker swells are on average weaker than the last one that is kept."""
 _MODES = 20
-_WIND_ERRORS_DEG = (-9, 9)
+_WIND_ERRORS_DEG = (-13, 0, 13)
 _NOISE_TIMES = 3.0
 """Undoing the sensor's lag amplifies its noise."""
-_UNMET_SD = 1.0
+_UNMET_SD = 0.5
 """The map leaves out a source that the flight does not confirm, so all of it is in doubt."""
 _SHAPE_ERROR = 0.03
-_FAINT = 0.25
+_FAINT = 0.35
+_HIDING = 0.25
 _SEEN_AFTER_WIDTHS = 0.25
 _UNSEEN_COST = 2.5
 
@@ -109,7 +110,8 @@ class _Day:
         span_s = duration_s + _LONGEST_TRAVEL_S
         count = min(math.ceil(2 * span_s / _QUICKEST_SWELL_S), _MOST_SWELLS // (len(sources) + 1))
         waves = swells(step_s * np.arange(lead + steps), count + 1)
-        quick = np.sum(waves[:, -1] ** 2) * (np.sum(varying[0] ** 2, 1) + varying[1].sum(1) ** 2)
+        quick = np.sum(varying[0] ** 2, 1) + varying[1].sum(1) ** 2
+        quick *= _QUICK_SHARE * np.sum(waves[:, -1] ** 2)
         weight = ((_NOISE_TIMES * unrest.noise) ** 2 + quick) ** -0.5
 
         sums = np.cumsum(np.pad(waves[:, :-1], ((1, 0), (0, 0))), axis=0)
@@ -146,10 +148,10 @@ def _exposure_per_m(sources: Sources, area: BaseGeometry, nodes: Places, from_de
     known, search = sources.belief.mean, sources.search
     new = search.usual_sources(known, _within(area, area.envelope.length / 4 / _NEW_SOURCES_ACROSS))
     strong = np.maximum(plumes_at(new, offsets_m(new, nodes, from_deg)) - _FAINT, 0)
-    usual = np.exp(np.median(own_of(known)[:, STRENGTH]))
+    usual = math.exp(sources.usual_log_strength)
     hidden = plumes_at(known, offsets_m(known, nodes, from_deg)).sum(axis=1, keepdims=True) / usual
     return np.asarray(
-        strong / (1 + (hidden / _FAINT) ** 2) / (_SEEN_AFTER_WIDTHS * search.width_m), "f"
+        strong / (1 + (hidden / _HIDING) ** 2) / (_SEEN_AFTER_WIDTHS * search.width_m), "f"
     )
 
 
