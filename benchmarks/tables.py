@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ground.files import write_table
 from ground.files.columns import read_columns
+from ground.files.writer import write_table
 from ground.sources import ReadOptions, load
 from plumegrid.readings import Readings
 

@@ -10,7 +10,6 @@ import numpy as np
 from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.reader import files_in, read_files
 from ground.station import Station
-from ground.store.columns.timeline import joined
 from plumegrid.channels import CHANNELS
 from plumegrid.defaults import DEFAULT_CELL_M
 from plumegrid.errors import PlumegridError
@@ -57,7 +56,7 @@ class Source:
 
 
 def load(
-    paths: Sequence[Path], options: ReadOptions | None = None, only: Sequence[str] = ()
+    paths: Sequence[Path], options: ReadOptions = NO_OPTIONS, only: Sequence[str] = ()
 ) -> Source:
     """The readings of station folders, files and folders of files, in time order.
 
@@ -65,7 +64,6 @@ def load(
     """
     if not paths:
         raise PlumegridError("Give a station folder, or at least one file.")
-    options = options or NO_OPTIONS
     stations = [Station.open(path) for path in dict.fromkeys(paths) if Station.exists(path)]
     files = files_in([path for path in paths if not Station.exists(path)], options)
     held: set[str] = set()
@@ -75,7 +73,7 @@ def load(
         kept = (name for name in part.values if not only or name.removesuffix(RAW_SUFFIX) in only)
         return replace(part, values={name: part.values[name] for name in kept})
 
-    parts = [joined(map(narrowed, each.windows())) for each in stations]
+    parts = [Readings.concatenate(map(narrowed, each.windows())) for each in stations]
     parts += map(narrowed, read_files(files, options))
     if held and only[0] not in held:
         others = ", ".join(name for name in CHANNELS if name in held)
@@ -92,7 +90,7 @@ def _in_time_order(parts: list[Readings]) -> Readings:
     if len(parts) == 1:
         return parts[0]
     sizes, sources = [len(part) for part in parts], [dict(part.values) for part in parts]
-    rows = joined(replace(part, values={}) for part in parts)
+    rows = Readings.concatenate(replace(part, values={}) for part in parts)
     parts.clear()
     order = np.argsort(rows.time_s, kind="stable")
     rows, values = rows[order], {}

@@ -9,7 +9,7 @@ import msgspec
 
 from ground.store.calibrations import Calibrations
 from ground.store.columns.tables import TableStore
-from ground.store.columns.timeline import joined, windows
+from ground.store.columns.timeline import windows
 from ground.store.database import Database
 from ground.store.flights import FlightIndex
 from ground.store.logbook import Logbook
@@ -22,6 +22,7 @@ from plumegrid.settings import read_settings
 from plumegrid.site import Site
 
 _SETTINGS_FILE, _STORE_FILE = "station.toml", "store.sqlite"
+_NO_ROWS = Readings.concatenate([])
 
 
 class _Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,11 +93,11 @@ class Station:
 
     def readings(self, since_s: float | None = None, until_s: float | None = None) -> Readings:
         """Calibrated, and otherwise as `raw_readings`."""
-        return joined(self.windows(since_s, until_s))
+        return Readings.concatenate(self.windows(since_s, until_s))
 
     def raw_readings(self, since_s: float | None = None, until_s: float | None = None) -> Readings:
         """Flagged ones included, in time order. Those with no time come last, if not limited."""
-        return joined(self._raw_windows(since_s, until_s))
+        return Readings.concatenate(self._raw_windows(since_s, until_s))
 
     def windows(
         self, since_s: float | None = None, until_s: float | None = None
@@ -104,9 +105,9 @@ class Station:
         """As `readings`, some rows at a time."""
         entries = self.calibrations.ledger().in_force
         # The first readings of each window may need a humidity from just before them.
-        before = joined([]) if since_s is None else self.raw_readings(since_s - LOOKBACK_S, since_s)
+        before = self.raw_readings(since_s - LOOKBACK_S, since_s) if since_s else _NO_ROWS
         for window in self._raw_windows(since_s, until_s):
-            raw = joined([before, window])
+            raw = Readings.concatenate([before, window])
             yield calibrated(raw, entries)[len(before) :]
             before = raw.between(raw.time_s[-1] - LOOKBACK_S, None)
 

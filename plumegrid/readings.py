@@ -1,7 +1,8 @@
 """The readings table in memory: what files, the store, maps and models pass to each other."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import IntFlag, auto
 from typing import Self
@@ -37,6 +38,11 @@ UNSOUND = Flag.WARM_UP | Flag.OUT_OF_RANGE | Flag.STUCK | Flag.FAULT | Flag.EXCL
 """These speak against the value itself, wherever it was measured."""
 RAW_SUFFIX = "_raw"
 """Where `pm25` is calibrated, `pm25_raw` holds what the sensor gave."""
+FIELDS = {
+    **dict.fromkeys(("time_s", "lat", "lon", "alt_m"), np.float64),
+    **{"flags": np.uint16, "flight": np.uint32, "instrument": np.int32},
+}
+"""The columns of `Readings` beside its values."""
 
 
 class Instrument(msgspec.Struct, frozen=True):
@@ -106,24 +112,28 @@ class Readings:
         )
 
     @classmethod
-    def concatenate(cls, parts: Sequence[Self]) -> Self:
-        if len(parts) <= 1:
-            return parts[0] if parts else cls.of([], [], [], {})
-        instruments: list[Instrument] = []
+    def concatenate(cls, parts: Iterable[Self]) -> Self:
+        """One after another. The columns grow in place, so the rows are never held twice."""
+        fields = {name: bytearray() for name in FIELDS}
+        values: dict[str, bytearray] = defaultdict(bytearray)
+        instruments: dict[bytes, tuple[int, Instrument]] = {}
+        rows = 0
         for part in parts:
-            instruments += [each for each in part.instruments if each not in instruments]
-        renumbered = [
-            np.array([instruments.index(each) for each in part.instruments], np.int32)
-            for part in parts
-        ]
-        names = dict.fromkeys(name for part in parts for name in part.values)
+            numbers = [
+                instruments.setdefault(msgspec.msgpack.encode(each), (len(instruments), each))[0]
+                for each in (part.instruments if len(part) else ())
+            ]
+            for name, kind in FIELDS.items():
+                column = getattr(part, name)
+                column = np.take(numbers, column) if name == "instrument" else column
+                fields[name] += np.ascontiguousarray(column, kind).data
+            for name, column in part.values.items():
+                _pad(values[name], rows).extend(np.ascontiguousarray(column, float).data)
+            rows += len(part)
         return cls(
-            **{name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS},
-            values={name: np.concatenate([part.column(name) for part in parts]) for name in names},
-            instrument=np.concatenate(
-                [index[part.instrument] for index, part in zip(renumbered, parts, strict=True)]
-            ),
-            instruments=tuple(instruments),
+            **{name: np.frombuffer(fields[name], kind) for name, kind in FIELDS.items()},
+            values={name: np.frombuffer(_pad(column, rows)) for name, column in values.items()},
+            instruments=tuple(each for _, each in instruments.values()) or (Instrument(),),
         )
 
     def __len__(self) -> int:
@@ -132,7 +142,7 @@ class Readings:
     def __getitem__(self, rows: Mask | Ints | slice) -> Self:
         return replace(
             self,
-            **{name: getattr(self, name)[rows] for name in (*_COLUMNS, "instrument")},
+            **{name: getattr(self, name)[rows] for name in FIELDS},
             values={name: column[rows] for name, column in self.values.items()},
         )
 
@@ -179,4 +189,6 @@ class Readings:
         return self if keep.all() else self[keep]
 
 
-_COLUMNS = ("time_s", "lat", "lon", "alt_m", "flags", "flight")
+def _pad(column: bytearray, rows: int) -> bytearray:
+    column += np.full(rows - len(column) // 8, np.nan).data
+    return column

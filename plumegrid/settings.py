@@ -10,8 +10,8 @@ from plumegrid.errors import PlumegridError
 _Settings = TypeVar("_Settings")
 _MAX_CHARACTERS = 1_000_000
 _SYNTAX = (
-    "In TOML, a number takes a decimal point, text takes straight quotes, and a backslash is"
-    " written twice."
+    "In TOML, a number takes a decimal point, text takes straight quotes, a backslash is written"
+    " twice, and a no-break space is no space."
 )
 
 
@@ -21,7 +21,7 @@ def read_settings(path: Path, kind: type[_Settings]) -> _Settings:
             text = file.read(_MAX_CHARACTERS + 1)
         if len(text) > _MAX_CHARACTERS:
             raise PlumegridError("it is over 1 MB, so it is no file of settings.")
-        return msgspec.toml.decode(text, type=kind)
+        return msgspec.toml.decode(text, type=kind, strict=False)
     except OSError as error:
         raise PlumegridError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:

@@ -11,7 +11,7 @@ import msgspec
 from edge.inference.recent import RecentHours
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S, hour_start
-from plumegrid.link.grids import pack_grids, unpack_history
+from plumegrid.link.grids import MAX_CELLS, pack_grids, unpack_history
 from plumegrid.link.messages import Layer, Parcel
 from plumegrid.logfile import LogContents
 from plumegrid.model.bundle import STARTER, Bundle
@@ -22,7 +22,6 @@ from plumegrid.site import Site
 
 logger = logging.getLogger(__name__)
 
-MAX_CELLS = 10_000
 _EVERY_S = 5.0
 _MIN_REAL_S = 1.0
 _decode = msgspec.msgpack.Decoder(Boot | Reading).decode

@@ -8,10 +8,12 @@ from functools import cache
 from typing import Annotated
 
 import msgspec
+import numpy as np
 
 from firmware_interface.sensors.decoding import Lines, Sample
 from firmware_interface.sensors.device import Device, Measure
-from plumegrid.channels import CHANNELS, Channel
+from plumegrid.channels import CHANNELS
+from plumegrid.units import Unit, unit_among, units_of
 
 # A number or a sign that there is none, perhaps after a label such as `PM2.5=`.
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
@@ -30,11 +32,8 @@ _PLAUSIBLE = {
 
 @dataclass(frozen=True)
 class Field:
-    """The channel's value is the printed number times `scale`, plus `offset`."""
-
     channel: str
-    scale: float = 1.0
-    offset: float = 0.0
+    unit: Unit
 
 
 class TextLine(Device, frozen=True, kw_only=True, tag="text"):
@@ -85,7 +84,7 @@ class TextLine(Device, frozen=True, kw_only=True, tag="text"):
             raise ValueError(f"{line[:60]!r} has {len(texts)} fields, not {len(self.fields)}")
         return Sample(
             {
-                field.channel: self._number(text) * field.scale + field.offset
+                field.channel: float(field.unit.convert(np.array(self._number(text))))
                 for field, text in zip(self.layout, texts, strict=True)
                 if field
             }
@@ -100,30 +99,14 @@ class TextLine(Device, frozen=True, kw_only=True, tag="text"):
 
 @cache
 def _field(text: str) -> Field:
-    name, _, unit = text.partition(":")
+    name, _, spelled = text.partition(":")
     if name not in CHANNELS:
         raise ValueError(f"fields names {name!r}, but the channels are {', '.join(CHANNELS)}")
     channel = CHANNELS[name]
-    units = _units(channel)
-    if not unit and channel.molar_mass_g_mol and channel.unit != "ppm":
+    if not spelled and channel.molar_mass_g_mol and channel.unit != "ppm":
         raise ValueError(f"fields must give the unit of {name}, such as {name}:ppb or {name}:ug/m3")
-    if unit and unit not in units:
-        raise ValueError(f"fields gives {name} in {unit!r}, but its units are {', '.join(units)}")
-    return Field(name, *units.get(unit, ()))
-
-
-def _units(channel: Channel) -> dict[str, tuple[float, ...]]:
-    """The scale, and any offset, that takes each unit to the channel's own."""
-    units: dict[str, tuple[float, ...]] = {channel.unit: (1,)}
-    match channel.unit:
-        case "µg/m³":
-            units |= {"ug/m3": (1,), "mg/m3": (1000,)}
-            if channel.molar_mass_g_mol:
-                units |= {"ppb": (channel.ug_m3_per_ppb,), "ppm": (1000 * channel.ug_m3_per_ppb,)}
-        case "ppm":
-            units |= {"ppb": (0.001,)}
-        case "°C":
-            units |= {"C": (1,), "F": (5 / 9, -160 / 9), "K": (1, -273.15)}
-        case "hPa":
-            units |= {"Pa": (0.01,), "kPa": (10,)}
-    return units
+    units = {unit.name: unit for unit in units_of(name)}
+    plain = spelled.replace("/", "").casefold()
+    if not (unit := units.get(spelled or channel.unit) or unit_among([plain], name)):
+        raise ValueError(f"fields gives {name} in {spelled!r}. Its units are {', '.join(units)}")
+    return Field(name, unit)

@@ -102,7 +102,8 @@ class FlightIndex:
     ) -> None:
         with self._database.transaction() as connection:
             connection.execute(
-                "INSERT INTO flights VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1, ?) ON CONFLICT DO UPDATE"
+                "INSERT INTO flights VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1, ?)"
+                " ON CONFLICT (drone, number, part) DO UPDATE"
                 " SET start_s = min(start_s, excluded.start_s), end_s = max(end_s, excluded.end_s),"
                 " revision = revision + 1, stored_s = excluded.stored_s",
                 (drone, number, part, source, *span_s, flags, time.time()),

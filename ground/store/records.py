@@ -110,7 +110,8 @@ class RecordStore:
         key = layer.horizon_h, layer.channel
         with self.transaction() as connection:
             connection.execute(
-                "INSERT INTO layers VALUES (?1, ?2, ?3 / 3600000, ?3, ?4) ON CONFLICT DO UPDATE"
+                "INSERT INTO layers VALUES (?1, ?2, ?3 / 3600000, ?3, ?4)"
+                " ON CONFLICT (horizon_h, channel, made_hour) DO UPDATE"
                 " SET made_ms = excluded.made_ms, body = excluded.body"
                 " WHERE excluded.made_ms >= made_ms",
                 (*key, layer.made_ms, zlib.compress(encode(layer), 1)),

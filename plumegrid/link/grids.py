@@ -18,7 +18,7 @@ from plumegrid.records import encode
 from plumegrid.site import Site
 
 MAX_CELLS = 10_000
-"""Of a site whose grids cross the link. A drone has no memory for a week of more."""
+"""Of a site that a drone predicts. It has no memory for a week of more."""
 
 _MAX_HOURS = 200
 _PREDICTION_STEP = 0.005

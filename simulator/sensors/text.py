@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from firmware_interface.sensors.decoding import Frames
 from firmware_interface.sensors.spec import Dgs
 from firmware_interface.sensors.text_line import Field, TextLine
@@ -55,4 +57,7 @@ class TextLineTwin(Twin[TextLine]):
         return Frames(re.escape(request) or rb"(?!)", len(request) or 1, bool)
 
     def _printed(self, field: Field | None) -> str:
-        return f"{(self.latest[field.channel] - field.offset) / field.scale:.6g}" if field else "0"
+        if field is None:
+            return "0"
+        zero, one = field.unit.convert(np.arange(2.0))
+        return f"{(self.latest[field.channel] - zero) / (one - zero):.6g}"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ground.files import write_table
+from ground.files.writer import write_table
 from ground.sources import ReadOptions, Source, load
 from ground.station import Station
 from plumegrid.errors import PlumegridError

@@ -2,8 +2,9 @@ import numpy as np
 
 from firmware_interface.missions.files import read_mission
 from ground.station import Station
-from ground.store.columns.timeline import joined, windows
+from ground.store.columns.timeline import windows
 from plumegrid.model.bundle import Bundle
+from plumegrid.readings import Readings
 
 
 def test_the_headless_demo_flies_retrains_and_publishes(plumegrid, tmp_path):
@@ -11,7 +12,7 @@ def test_the_headless_demo_flies_retrains_and_publishes(plumegrid, tmp_path):
     assert "http://127.0.0.1:" in result.stdout
     assert "Read back and verified" in result.stdout
     station = Station.open(tmp_path / "demo")
-    flown = joined(windows(station.records.pieces(None, None))).valid()
+    flown = Readings.concatenate(windows(station.records.pieces(None, None))).valid()
     for channel in ("pm25", "so2", "no2", "co"):
         assert np.isfinite(flown.values[channel]).sum() >= 600
     flown_m = np.column_stack(station.site.to_local(flown.lat, flown.lon))

@@ -11,7 +11,6 @@ from ground.calibration.options import CalibrateOptions
 from ground.calibration.pairing.sensors import read_only, sensors_in
 from ground.calibration.periods import REFERENCE, Series
 from ground.files.account import listed
-from ground.files.tables.headers.units import units_of
 from ground.files.times import parse_time
 from ground.sources import ReadOptions
 from ground.station import Station
@@ -21,6 +20,7 @@ from plumegrid.calibration.record import WEATHER, Sensor
 from plumegrid.channels import channel_named
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import UNSOUND, Flag, Readings
+from plumegrid.units import units_of
 
 _INTERFERING = {"no2": ("o3",), "o3": ("no2",), "so2": ("no2", "o3")}
 """Electrochemical cells for these gases also answer to those."""

@@ -11,9 +11,8 @@ import msgspec
 import numpy as np
 
 from ground.files.output import replacing
-from ground.store.columns.timeline import FIELDS
 from plumegrid.errors import PlumegridError
-from plumegrid.readings import Instrument, Readings
+from plumegrid.readings import FIELDS, Instrument, Readings
 from plumegrid.records import encode
 
 _CACHE_FORMAT = 1

@@ -6,8 +6,8 @@ from contextlib import suppress
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from ground.files import write_table
 from ground.files.columns import read_columns
+from ground.files.writer import write_table
 from ground.sources import ReadOptions, load
 from plumegrid.errors import PlumegridError
 from tests.fuzzing import mangled

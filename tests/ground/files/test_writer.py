@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ground.files import write_table
 from ground.files.output import replacing
 from ground.files.times import parse_time
+from ground.files.writer import write_table
 from ground.sources import load
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Instrument, Readings

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from ground.commands.maps import map_channel
-from ground.files import write_table
+from ground.files.writer import write_table
 from ground.flights import latest_survey
 from ground.station import Station
 from ground.web.background import tasks

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ground.files import write_table
+from ground.files.writer import write_table
 from ground.models.flown import flown_at
 from ground.sources import load
 from ground.station import Station

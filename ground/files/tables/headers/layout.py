@@ -13,10 +13,10 @@ from ground.files.tables.cells.delimited import Cells
 from ground.files.tables.cells.numbers import looks_numeric
 from ground.files.tables.cells.sheet import HEAD_ROWS, Sheet, sheets_of
 from ground.files.tables.headers.meaning import QUANTITIES, Meaning, meaning_of, words_of
-from ground.files.tables.headers.units import Unit, unit_among
 from ground.files.tables.headers.vocabulary import DIALECTS, Dialect
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
+from plumegrid.units import Unit, unit_among
 
 _ANCHORS = {"time", "date", "year", "lat"}
 _TIME_LIKE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d|\d\d?:\d\d")

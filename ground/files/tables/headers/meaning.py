@@ -7,8 +7,8 @@ from enum import IntEnum
 from functools import lru_cache
 
 from ground.files.tables.headers import vocabulary
-from ground.files.tables.headers.units import Unit, spellings_of, unit_among
 from plumegrid.channels import CHANNELS
+from plumegrid.units import Unit, spellings_of, unit_among
 
 COORDINATES = ("lat", "lon", "alt_m")
 QUANTITIES = (*CHANNELS, *COORDINATES)

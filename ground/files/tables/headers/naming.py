@@ -6,9 +6,9 @@ from dataclasses import replace
 from ground.files.account import listed
 from ground.files.tables.headers.layout import Column, Layout, name_key
 from ground.files.tables.headers.meaning import QUANTITIES, Match, Meaning, meaning_of, words_of
-from ground.files.tables.headers.units import Unit, unit_among, units_of
 from ground.files.tables.headers.vocabulary import PHRASES
 from plumegrid.errors import PlumegridError
+from plumegrid.units import Unit, unit_among, units_of
 
 _ROLES = {role for role, _ in PHRASES.values()}
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from ground.files.tables.headers.layout import Column, Layout
 from ground.files.tables.headers.meaning import Match, meaning_of, words_of
-from ground.files.tables.headers.units import Unit, unit_among, units_of
 from ground.files.tables.headers.vocabulary import AQICN_DATE, AQICN_HEADER
 from plumegrid.arrays import Floats
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
+from plumegrid.units import Unit, unit_among, units_of
 
 _GASES_IN_MANY_UNITS = ("so2", "no2", "co", "o3")
 _CLEANEST_AIR = {"co": 40, "no2": 0.5, "o3": 0.5, "so2": 0.2, "co2": 100, "pm25": 0.3, "pm10": 0.3}

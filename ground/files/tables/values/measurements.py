@@ -16,12 +16,12 @@ from ground.files.tables.cells.numbers import looks_numeric
 from ground.files.tables.headers.layout import Column, Layout, name_key
 from ground.files.tables.headers.meaning import Match, Meaning, channels_in, meaning_of, words_of
 from ground.files.tables.headers.naming import named_unit
-from ground.files.tables.headers.units import Unit, unit_among
 from ground.files.tables.values import quality
 from ground.files.tables.values.doubts import Doubt, assumed_unit
 from plumegrid.arrays import Floats, Mask
 from plumegrid.channels import CHANNELS
 from plumegrid.errors import PlumegridError
+from plumegrid.units import Unit, unit_among
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from firmware_interface.mavlink.packets import dialect
-from ground.files import limits, write_table
+from ground.files import limits
 from ground.files.tracks import GPS_CLOCK, is_track, read_track
+from ground.files.writer import write_table
 from ground.sources import load
 from plumegrid.errors import PlumegridError
 from plumegrid.site import Site

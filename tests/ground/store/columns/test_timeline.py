@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ground.commands.store import export
-from ground.files import write_table, writer
+from ground.files import writer
+from ground.files.writer import write_table
 from ground.station import Station
 from ground.store.columns import boots, tables, timeline
-from ground.store.columns.timeline import Piece, joined, windows
+from ground.store.columns.timeline import Piece, windows
 from plumegrid.readings import Flag, Instrument, Readings
 from plumegrid.records import Boot, Reading
 from tests.flights import deliver
@@ -49,7 +50,10 @@ def test_windows_give_what_sorting_everything_would(times):
     pieces = [Piece(np.fmin.reduce(p.time_s, initial=np.inf), lambda p=p: p) for p in parts]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(timeline, "WINDOW_ROWS", 4)
-        ours, whole = joined(windows(pieces)), Readings.concatenate(parts).in_time_order()
+        ours, whole = (
+            Readings.concatenate(windows(pieces)),
+            Readings.concatenate(parts).in_time_order(),
+        )
     np.testing.assert_equal(ours.time_s, whole.time_s)
     np.testing.assert_equal(dict(ours.values), dict(whole.values))
     assert [ours.instruments[n] for n in ours.instrument] == [

@@ -1,4 +1,4 @@
-"""Units, as headers spell them, and how each becomes its channel's own."""
+"""Units, as people spell them, and how each becomes its channel's own."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
