@@ -13,7 +13,9 @@ from training.regression.table import Table, rms
 from training.regression.validation import Folds, baselines
 from training.workers import SERIAL, Workers
 
-_CANDIDATES = ("ridge", "sparse", "collocation", "gsa-bp", "genetic")
+_CANDIDATES = ("collocation", "gsa-bp", "genetic")
+_SHRINKING, _FEWEST_TO_SHRINK = ("ridge", "sparse"), 3
+"""On fewer inputs these are the plane again, and would treble its share."""
 _LEAST_SHARE = 0.08
 
 
@@ -36,7 +38,8 @@ def validated(name: str, table: Table, folds: Folds, seed: int, workers: Workers
         regression = method(name).fit(table, seed, workers)
         names = list(dict.fromkeys([*baselines(table), name]))
         return Validated(regression, folds.errors(names, seed, workers), {})
-    errors = folds.errors([*baselines(table), *_CANDIDATES], seed, workers)
+    shrinking = _SHRINKING if len(table.names) >= _FEWEST_TO_SHRINK else ()
+    errors = folds.errors([*baselines(table), *shrinking, *_CANDIDATES], seed, workers)
     shares = shares_of(errors, len(folds.table) / folds.table.rows_per_event)
     errors[name] = np.sum([share * errors[each] for each, share in shares.items()], axis=0)
     members = workers.map(partial(_member, table, seed), shares, "Final fit")

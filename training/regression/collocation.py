@@ -28,7 +28,7 @@ _NOISE_BOUNDS = (np.log(1e-9), np.log(1e3))
 """Its variance, as a share of the signal's."""
 _ALIKE = 12
 """Over the number of inputs: the precision of the prior that keeps the log reaches together."""
-_USUAL_REACH, _USUAL = 2, 2
+_USUAL_REACH, _USUAL = 4, 2
 """The prior on their mean: its centre (times the root of that number), and its precision."""
 _STEP = 1e-6
 

@@ -25,13 +25,15 @@ _TRAINING_CELLS = 20_000
 def gsa_bp(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network | Blend:
     """Beside a plane, which carries the trend beyond the data, where sigmoids level off.
 
-    On a surface it is the mean of that and another beside a quadratic. A few noisy points cannot
-    tell which trend is right, and the two networks' errors partly cancel.
+    On a surface it is blended with another beside a quadratic, by how well each trend predicts a
+    point left out. A few noisy points cannot tell which is right, and their errors partly cancel.
     """
     if len(table.names) != _SURFACE_INPUTS or table.is_series or len(table) < _FEWEST_FOR_QUADRATIC:
         return _searched(table, monomials(table, 1), seed)
-    networks = tuple(_searched(table, monomials(table, degree), seed) for degree in (1, 2))
-    return Blend(table.names, networks, (0.5, 0.5))
+    trends = [monomials(table, degree) for degree in (1, 2)]
+    shares = np.array([1 / Problem.of(table, each, len(table), seed).trend_error for each in trends])
+    networks = tuple(_searched(table, each, seed) for each in trends)
+    return Blend(table.names, networks, tuple((shares / shares.sum()).tolist()))
 
 
 def as_published(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network:

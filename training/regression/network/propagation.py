@@ -18,8 +18,8 @@ _EPOCHS = 100
 _SETTLING_EPOCHS = 15
 """The noise can be judged only once the network fits."""
 _FIRST_DECAY = 0.02
-_CAUTION = 1.4
-"""Kim and Gu's (2004) factor on the weights in use, against fitting a few rows exactly."""
+_CAUTION = 3
+"""How many rows each weight in use counts for. With less, 17 points' noise was fitted as relief."""
 _MOST_WORK = 6e10
 """Multiplications, so that a wide table with a wide network still ends in seconds."""
 
@@ -43,6 +43,12 @@ class Problem:
         left = sample.y - basis @ (basis.T @ sample.y)
         inputs = np.column_stack([(sample.x - table.centre) / table.scale, ones])
         return cls(inputs, left / (rms(left) or 1), rms(left), basis, sample.rows_per_event)
+
+    @property
+    def trend_error(self) -> float:
+        """The RMS error of the trend alone, at each row when that row is left out. Never zero."""
+        unexplained = np.maximum(1 - np.square(self.trend).sum(axis=1), 1e-9)
+        return self.target_scale * rms(self.target / unexplained) or 1e-100
 
     def detrended(self, values: Floats) -> Floats:
         return values - self.trend @ (self.trend.T @ values)
