@@ -12,7 +12,7 @@ from edge.sensing.calibrator import Calibrator
 from edge.sensing.condition import Condition
 from edge.sensing.readers import PositionReader, SensorReader
 from plumegrid.calibration.record import Calibration
-from plumegrid.channels import CHANNELS
+from plumegrid.channels import CHANNELS, HUMID_PERCENT, PARTICLES
 from plumegrid.link.messages import Check
 from plumegrid.readings import Flag
 from plumegrid.site import OUTSIDE, Site
@@ -20,6 +20,7 @@ from plumegrid.track import Fix
 
 _FLIGHT_BYTES = 50e6
 """Several hours of readings and thermal frames."""
+_THROTTLES_C = 80
 _WAIT_FOR_FIX = "Wait for a fix under open sky."
 _SENSOR_FAULTS = {
     Flag.FAULT: ("it reports a fault", "Switch it off and on, or replace it."),
@@ -55,7 +56,15 @@ def sensor(reader: SensorReader, condition: Condition) -> Check:
         for channel, value in condition.values.items()
         if channel in CHANNELS
     )
-    return Check(name, f"{reader.port}: raw {values}{skipped}")
+    rate = f" at {condition.rate_hz:.2g} Hz" if condition.rate_hz else ""
+    return Check(name, f"{reader.port}: raw {values}{rate}{skipped}")
+
+
+def humidity(conditions: list[Condition]) -> Iterator[Check]:
+    """A warning, and no reason to stay."""
+    percent = max(each.values.get("humidity", 0.0) for each in conditions)
+    if percent > HUMID_PERCENT and any(PARTICLES & each.values.keys() for each in conditions):
+        yield Check("humidity", f"{percent:.0f}%, at which particle sensors read high")
 
 
 def position_port(reader: PositionReader) -> Check:
@@ -135,6 +144,18 @@ def disk(log: OnboardLog) -> Check:
         return Check("disk", f"the log cannot be written: {log.problem}", remedy)
     free_bytes = log.free_bytes
     return Check("disk", f"{free_bytes / 1e6:,.0f} MB free", remedy * (free_bytes < _FLIGHT_BYTES))
+
+
+def computer(sysfs: Path = Path("/sys/class")) -> Iterator[Check]:
+    """A Raspberry Pi's supply and temperature. Other computers get no line."""
+    names = (file for file in sysfs.glob("hwmon/*/name") if _content(file) == b"rpi_volt\n")
+    for name in names:
+        celsius = int(_content(sysfs / "thermal/thermal_zone0/temp") or 0) / 1000
+        if _content(name.with_name("in0_lcrit_alarm")) == b"1\n":
+            yield Check("computer", "its 5 V is too low", "Give it a stronger supply or cable.")
+        else:
+            remedy = "Shade it, or give it air." * (celsius >= _THROTTLES_C)
+            yield Check("computer", f"{celsius:.0f} °C, with a sound supply", remedy)
 
 
 def model(predictor: Predictor) -> Check:

@@ -95,12 +95,7 @@ class Service:
         for reader in (self._position, *self._sensors):
             reader.start(stopping)
         self._uplink.connection.start()
-        arguments = (
-            earlier,
-            self._uplink.send_layers,
-            self._clock.rate,
-            stopping,
-        )
+        arguments = earlier, self._uplink.send_layers, self._clock.rate, stopping
         threading.Thread(target=self._predictor.run, args=arguments, daemon=True).start()
 
     def _pass_on(self, now_s: float) -> None:
@@ -139,19 +134,20 @@ class Service:
         return None if offset_s is None else self._clock.now_s() + offset_s
 
     def _report(self, on_status: Callable[[Status], None]) -> None:
-        now_s, conditions = self._clock.now_s(), self._tagger.conditions
+        now_s, time_s = self._clock.now_s(), self._gps_time_s()
+        conditions = list(self._tagger.conditions.values())
         problem = self._navigator.problem(now_s)
         fix = None if problem else self._tagger.track.latest
         checks = [
-            *(health.sensor(each, conditions[each.device.name]) for each in self._sensors),
+            *map(health.sensor, self._sensors, conditions),
+            *health.humidity(conditions),
             *self._settings.checks(),
             health.position_port(self._position),
             health.fix(problem, fix, self._site),
-            health.gps_time(self._gps_time_s()),
-            health.warm_up(list(conditions.values())),
-            *health.calibrations(
-                self._calibrator, list(conditions.values()), self._gps_time_s(), self._config.flags
-            ),
+            health.gps_time(time_s),
+            health.warm_up(conditions),
+            *health.calibrations(self._calibrator, conditions, time_s, self._config.flags),
+            *health.computer(),
             health.disk(self._log),
             health.model(self._predictor),
             health.link(self._uplink, self._predictor.site_differs),

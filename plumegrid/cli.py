@@ -22,6 +22,7 @@ COMMANDS = {
     "convert": ("ground.commands.files:convert", "Turn files into the readings table."),
     "import": ("ground.commands.store:import_files", "Add files or an onboard log to a station."),
     "export": ("ground.commands.store:export", "Write a station's readings table."),
+    "flights": ("ground.commands.flights:flights", "List flights, and check the latest."),
     "calibrate": ("ground.commands.calibrate:calibrate", "Fit a sensor to a reference monitor."),
     "calibration add": ("ground.commands.calibration:add", "Use a calibration in a station."),
     "calibration list": ("ground.commands.calibration:list_all", "List a station's calibrations."),
@@ -60,7 +61,7 @@ _GROUPS = {
     "paper": "Repeat a companion paper's comparison.",
 }
 _TRAINING_PACKAGES = {"distributed", "keras", "pyoperon", "sklearn", "statsmodels", "tensorflow"}
-_TRAINING_COMMANDS = {"compare", "demo", "fit", "paper", "retrain", "train"}
+_TRAINING_COMMANDS = {"compare", "fit", "paper", "retrain", "train"}
 _SERVICES = ("demo", "ground serve", "edge run")
 """They run until they are stopped, and report for themselves."""
 _INTERRUPTED = 130

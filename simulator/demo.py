@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,9 @@ def _survey(rig: Rig, server: StationProcess, drone: DroneProcess, mission: Path
 
 
 def _retrain(server: StationProcess, drone: DroneProcess) -> None:
+    if not find_spec("tensorflow"):
+        _say("The drone keeps its starter model, as `retrain` needs the `training` extra.")
+        return
     _run("retrain", server.station.folder)
     digest = Registry(server.station.models_folder).current().digest
     wait_for("the drone's model", lambda: _shown(server, drone).get("model") == digest)

@@ -23,6 +23,7 @@ ground revoke site ant
 convert flight.csv --out out.csv
 import site flight.csv
 export site --out out.csv
+flights site
 calibrate pod.csv monitor.csv --channel pm25 --stamps start --out fits
 calibration add site {fit} --sensor {sensor}
 calibration list site

@@ -1,6 +1,7 @@
 """What is known against a sensor's samples: warm-up, range, and being stuck."""
 
 import math
+from collections import deque
 
 from firmware_interface.sensors import Device, Sample
 from plumegrid.readings import Flag
@@ -24,6 +25,13 @@ class Condition:
         self._ranges = device.ranges
         self._on_since_s = self._same_since_s = math.inf
         self._same_pixels: bytes | None = None
+        self._times_s: deque[float] = deque(maxlen=10)
+
+    @property
+    def rate_hz(self) -> float:
+        """Of the latest samples. Zero until there are two."""
+        span_s = self.seen_s - self._times_s[0] if self._times_s else 0
+        return (len(self._times_s) - 1) / span_s if span_s > 0 else 0.0
 
     @property
     def on_for_s(self) -> float:
@@ -40,6 +48,8 @@ class Condition:
         off_s = clock_s - self.seen_s
         if reopened or off_s > max(_SILENCE_S, 4 * self.device.period_s):
             self._on_since_s = clock_s - self._credit_s(self.on_for_s, off_s)
+            self._times_s.clear()
+        self._times_s.append(clock_s)
         pixels = None if sample.pixels is None else sample.pixels.tobytes()
         if (sample.values, pixels) != (self.values, self._same_pixels):
             self._same_since_s, self._same_pixels = clock_s, pixels

@@ -108,5 +108,6 @@ def _field(text: str) -> Field:
     units = {unit.name: unit for unit in units_of(name)}
     plain = spelled.replace("/", "").casefold()
     if not (unit := units.get(spelled or channel.unit) or unit_among([plain], name)):
-        raise ValueError(f"fields gives {name} in {spelled!r}. Its units are {', '.join(units)}")
+        known = ", ".join(units)
+        raise ValueError(f"fields gives {name} in {spelled!r}, but its units are {known}")
     return Field(name, unit)

@@ -2,19 +2,22 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ground.files.account import counted
 from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.output import check_output
+from ground.files.times import parse_time
 from plumegrid.errors import PlumegridError
 
+if TYPE_CHECKING:
+    from plumegrid.readings import Readings
+    from plumegrid.site import Site
 
-def import_files(
-    folder: Path,
-    /,
-    *files: Path,
-    options: ReadOptions = NO_OPTIONS,
-) -> None:
+_SAMPLE_ROWS = 10_000
+
+
+def import_files(folder: Path, /, *files: Path, options: ReadOptions = NO_OPTIONS) -> None:
     """Add files or an onboard log to a station. What it holds already is not added again.
 
     Parameters
@@ -40,13 +43,28 @@ def import_files(
         added = 0 if readings is None else station.add_table(readings, name)
     if readings is not None:
         print(f"Added {added:,} of {len(readings):,} rows.")
+        if share := _share_off_site(readings, station.site):
+            print(
+                f"{share:.0%} of the rows lie off the station's site, which is around"
+                f" {station.site.lat},{station.site.lon}. Its maps and models leave them out.",
+                file=sys.stderr,
+            )
     if any(logs.values()):
         print(f"Added {card.added:,} of the onboard log's {card.records:,} records.")
     if card.damaged_bytes:
         print(f"Skipped {card.damaged_bytes:,} damaged bytes of the log.", file=sys.stderr)
 
 
-def export(folder: Path, /, *, out: Path) -> None:
+def _share_off_site(readings: "Readings", site: "Site") -> float:
+    """Zero unless it is most of them, as taking off from beside the site is normal."""
+    sample = readings[:: 1 + len(readings) // _SAMPLE_ROWS].valid()
+    share = float((site.cell_of(sample.lat, sample.lon) < 0).sum() / max(len(sample), 1))
+    return share * (share > 0.5)
+
+
+def export(
+    folder: Path, /, *, out: Path, since: str | None = None, until: str | None = None
+) -> None:
     """Write a station's readings table, flagged readings included.
 
     Parameters
@@ -55,11 +73,16 @@ def export(folder: Path, /, *, out: Path) -> None:
         The station.
     out
         The CSV file to write.
+    since
+        Leave out what came before this time, such as 2024-03-14T08:00+07:00. With no zone, UTC.
+    until
+        Leave out what came at this time or later.
     """
     from ground.files.writer import write_windows
     from ground.station import Station
 
     station = Station.open(folder)
     check_output(out, station.files)
-    rows = write_windows(station.windows, out)
+    since_s, until_s = (parse_time(text) if text else None for text in (since, until))
+    rows = write_windows(lambda: station.windows(since_s, until_s), out)
     print(f"Wrote {counted(rows, 'row')} to {out}.")

@@ -8,12 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ground.commands.flights import flights
+from ground.commands.store import export, import_files
 from ground.files.times import format_time
 from ground.files.writer import write_windows
 from ground.link.broker import EmbeddedBroker
 from ground.link.keyring import Keyring
 from ground.link.pairing import pair
 from ground.link.parcels import Parcels
+from ground.sources import load
 from ground.station import Station
 from ground.store.card import import_logs, log_files
 from ground.store.records import Delivery
@@ -102,6 +105,30 @@ def test_importing_twice_or_importing_an_export_adds_nothing(station, plumegrid,
     plumegrid("export", station.folder, "--out", tmp_path / "all.csv")
     assert "Added 0 of 14" in plumegrid("import", station.folder, tmp_path / "all.csv").stdout
     assert list(station.readings().values["no2"][:3]) == [31, 32, 33]
+
+
+def test_export_takes_a_period(station, tmp_path):
+    deliver(station)
+    export(station.folder, out=tmp_path / "a.csv", since="2027-01-15T15:00:04+07:00")
+    export(station.folder, out=tmp_path / "b.csv", until="2027-01-15T08:00:04")
+    assert [len(load([tmp_path / name]).readings) for name in ("a.csv", "b.csv")] == [8, 3]
+
+
+@pytest.mark.parametrize(("place", "is_off"), [("20.98,105.787", False), ("35.1,-106.6", True)])
+def test_import_says_when_a_file_is_of_another_place(station, tmp_path, capsys, place, is_off):
+    (tmp_path / "a.csv").write_text(f"time,lat,lon,no2\n2026-05-01T10:00:00Z,{place},31\n")
+    import_files(station.folder, tmp_path / "a.csv")
+    assert ("100% of the rows lie off" in capsys.readouterr().err) == is_off
+
+
+def test_flights_counts_the_readings_that_have_not_arrived(station, capsys):
+    deliver(station, 0, 5), deliver(station, 7)
+    flights(station.folder)
+    assert capsys.readouterr().out.splitlines()[1:] == [
+        "   1  2027-01-15T08:00:03Z    0 min  ant",
+        "      7 readings received, 2 missing",
+        "      pm25  7 valid in 1 cell",
+    ]
 
 
 def test_a_card_that_has_flown_two_sites_gives_a_station_its_own_log(station, tmp_path):

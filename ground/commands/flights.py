@@ -1,0 +1,60 @@
+"""`flights`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ground.files.account import counted
+from ground.files.times import format_time
+
+if TYPE_CHECKING:
+    from ground.flights.account import Account
+    from ground.store.flights import Flight
+
+_LISTED = 10
+
+
+def flights(folder: Path, /, *, flight: tuple[int, ...] = (), all: bool = False) -> None:
+    """List a station's flights, and say what the latest survey lacks.
+
+    Parameters
+    ----------
+    folder
+        The station.
+    flight
+        The number of a flight to check instead. Repeat it for more.
+    all
+        List every flight, and not only the last ten.
+    """
+    from ground.flights import flights_numbered, latest_survey, readings_of
+    from ground.flights.account import account_of
+    from ground.station import Station
+
+    station = Station.open(folder)
+    checked = flights_numbered(station, flight) or latest_survey(station)
+    listed = checked if flight else station.flights.latest(-1 if all else _LISTED)
+    print(f"{folder} holds {counted(station.flights.count(), 'flight')}.")
+    for each in sorted({*listed, *checked}, key=lambda each: each.start_s):
+        print(_heading(each))
+        if each in checked:
+            for line in _findings(account_of(station, each, readings_of(station, [each]))):
+                print(f"      {line}")
+
+
+def _heading(flight: "Flight") -> str:
+    minutes = (flight.end_s - flight.start_s) / 60
+    kinds = flight.drone, flight.source, "simulated" * flight.simulated, "bench" * flight.bench
+    when = f"{format_time(flight.start_s)}  {minutes:3.0f} min"
+    return f"{flight.id:4}  {when}  {', '.join(filter(None, kinds))}"
+
+
+def _findings(account: "Account") -> Iterator[str]:
+    missing = "" if account.missing is None else f", {account.missing:,} missing"
+    yield f"{counted(account.received, 'reading')} received{missing}"
+    width = max((len(each.channel) for each in account.channels), default=0)
+    for each in account.channels:
+        facts = [f"{each.valid:,} valid in {counted(each.cells, 'cell')}"]
+        facts += [f"{count:,} {flag}" for flag, count in each.flagged.items()]
+        if each.refly:
+            facts.append(f"{counted(len(each.refly), 'cell')} to fly again")
+        yield f"{each.channel:{width}}  {', '.join(facts)}"

@@ -1,0 +1,51 @@
+from queue import SimpleQueue
+
+import pytest
+
+from edge import health
+from edge.clock import Clock
+from edge.sensing.condition import Condition
+from edge.sensing.readers import SensorReader
+from firmware_interface.sensors import Sample
+from firmware_interface.sensors.plantower import Pms5003T
+
+DEVICE = Pms5003T(port="pm", warm_up_s=0)
+
+
+def hearing(times_s, humidity=50):
+    condition = Condition(DEVICE)
+    for time_s in times_s:
+        condition.judge(time_s, Sample({"pm25": 12, "humidity": humidity}))
+    return condition
+
+
+@pytest.mark.parametrize(
+    ("times_s", "ending"), [([0], "50 %"), ([0, 2, 4], "0.5 Hz"), ([0, 2, 60, 61], "at 1 Hz")]
+)
+def test_a_sensors_line_gives_its_rate_since_it_was_last_silent(times_s, ending):
+    reader = SensorReader(DEVICE, Clock(), SimpleQueue())
+    reader.fault = None
+    assert health.sensor(reader, hearing(times_s)).reason.endswith(ending)
+
+
+def test_humid_air_is_a_warning_and_no_reason_to_stay():
+    assert list(health.humidity([hearing([0])])) == []
+    (check,) = health.humidity([hearing([0], humidity=88)])
+    assert (check.reason[:3], check.remedy) == ("88%", "")
+
+
+@pytest.mark.parametrize(
+    ("driver", "alarm", "celsius", "go"),
+    [
+        ("rpi_volt", 0, 55, [True]),
+        ("rpi_volt", 1, 55, [False]),
+        ("rpi_volt", 0, 82, [False]),
+        ("coretemp", 0, 90, []),
+    ],
+)
+def test_a_pi_that_is_hot_or_short_of_power_is_a_no_go(tmp_path, driver, alarm, celsius, go):
+    files = {"hwmon/hwmon1/name": driver, "hwmon/hwmon1/in0_lcrit_alarm": alarm}
+    for name, value in (files | {"thermal/thermal_zone0/temp": celsius * 1000}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{value}\n")
+    assert [not check.remedy for check in health.computer(tmp_path)] == go
