@@ -1,1 +1,1 @@
-"""Bytes to values: sensors, NMEA and MAVLink. Nothing here does I/O."""
+"""Bytes to values: sensors, NMEA and MAVLink. Only the ports and missions' links do I/O."""

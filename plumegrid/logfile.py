@@ -20,6 +20,8 @@ from plumegrid.site import Site
 
 FORMAT = 1
 SUFFIX = ".pgl"
+MAX_BYTES = 50_000_000
+"""Of one file. A drone starts another after 256 kB."""
 
 _MAGIC = b"PGL"
 _SECTOR_BYTES = 4096
@@ -47,6 +49,8 @@ def pack_block(drone: str, batch: Batch) -> bytes:
 
 
 def read_log(path: Path) -> LogContents:
+    if path.stat().st_size > MAX_BYTES:
+        raise PlumegridError(f"{path} is over {MAX_BYTES // 10**6} MB, so no drone logged it.")
     data = b"".join(_sectors(path))
     batches: list[tuple[str, Batch]] = []
     start = good_bytes = good_end = 0

@@ -150,6 +150,8 @@ def _moves(table: Readings, rows: Ints) -> bool:
     """Fixed stations also have several positions, but each of them again and again."""
     if not 0 < table.time_s[rows[-1]] - table.time_s[rows[0]] <= _LONGEST_FLIGHT_S:
         return False
+    if (table.flags[rows] & int(Flag.ON_GROUND)).all():  # However its GPS wanders.
+        return False
     places = table.lat[rows] + 1j * table.lon[rows]
     places = places[np.isfinite(places)]
     distinct = len(np.unique(places))

@@ -96,14 +96,14 @@ def test_two_drones_do_not_collide_and_times_select(station):
     assert len(station.readings(NOON_MS / 1e3 + 4, NOON_MS / 1e3 + 6)) == 4
 
 
-def test_importing_twice_or_importing_an_export_adds_nothing(station, plumegrid, tmp_path):
+def test_importing_twice_or_importing_an_export_adds_nothing(station, tmp_path, capsys):
     deliver(station)
     (tmp_path / "a.csv").write_text(TABLE)
     (tmp_path / "b.csv").write_text(TABLE + "2026-05-01T10:00:02Z,20.98,105.7802,33\n")
-    assert "Added 2 of 2" in plumegrid("import", station.folder, tmp_path / "a.csv").stdout
-    assert "Added 1 of 3" in plumegrid("import", station.folder, tmp_path / "b.csv").stdout
-    plumegrid("export", station.folder, "--out", tmp_path / "all.csv")
-    assert "Added 0 of 14" in plumegrid("import", station.folder, tmp_path / "all.csv").stdout
+    for name, added in (("a.csv", "2 of 2"), ("b.csv", "1 of 3"), ("all.csv", "0 of 14")):
+        export(station.folder, out=tmp_path / "all.csv")
+        import_files(station.folder, tmp_path / name)
+        assert f"Added {added}" in capsys.readouterr().out
     assert list(station.readings().values["no2"][:3]) == [31, 32, 33]
 
 

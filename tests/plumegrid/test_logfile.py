@@ -53,3 +53,10 @@ def test_a_later_format_is_refused_by_name_but_a_flipped_version_bit_is_damage(
         block = pack_block("ant", BATCHES[0])
     with pytest.raises(PlumegridError, match="log format 2"):
         read(tmp_path, block)
+
+
+def test_a_file_that_no_drone_could_have_written_is_refused_unread(tmp_path):
+    with (tmp_path / "log.pgl").open("wb") as file:
+        file.truncate(5 * 10**9)
+    with pytest.raises(PlumegridError, match="over 50 MB"):
+        read_log(tmp_path / "log.pgl")

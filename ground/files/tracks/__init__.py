@@ -10,6 +10,7 @@ from types import ModuleType
 from ground.files import limits
 from ground.files.tracks.log import GPS_CLOCK, TrackLog
 from plumegrid.errors import PlumegridError
+from plumegrid.progress import say
 
 __all__ = ["GPS_CLOCK", "TrackLog", "is_track", "read_track"]
 
@@ -43,6 +44,7 @@ def read_track(path: Path) -> TrackLog:
             f"{path} is not a track. Give a MAVLink .tlog, an ArduPilot .bin, a PX4 .ulg, GPX or"
             " NMEA."
         )
+    say(f"Reading {path.name}")
     try:
         limits.check_size(path.stat().st_size, limits.LOG_BYTES)
         content, whole = _content(path, limits.LOG_BYTES + 1)

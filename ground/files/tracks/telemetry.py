@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from firmware_interface.mavlink.vehicle import GPS, MESSAGES, Boot, Vehicle, is_
 from firmware_interface.navigation import Fix, Wind
 from ground.files.tracks.log import GPS_CLOCK, UPTIME_CLOCK, TrackLog
 from plumegrid.errors import PlumegridError
+from plumegrid.progress import say
 from plumegrid.track import is_unix_time
 
 RECORDER_CLOCK = "the clock of the computer that recorded it, which may be wrong"
@@ -70,9 +70,12 @@ def _count(content: bytes, stamp_bytes: int) -> int:
 
 def _messages(content: bytes, packets: PacketReader) -> Iterator[tuple[float, Message]]:
     """Each with the recorder's Unix time, or 0."""
-    chunks = (content[at : at + _CHUNK_BYTES] for at in range(0, len(content), _CHUNK_BYTES))
-    # The padding ends the wait for the rest of a torn packet, which may hide whole ones.
-    for chunk in chain(chunks, [bytes(MAX_PACKET_BYTES)]):
+    for at in range(0, len(content), _CHUNK_BYTES):
+        say(f"Reading telemetry: {at / len(content):.0%}")
+        chunk = content[at : at + _CHUNK_BYTES]
+        if at + _CHUNK_BYTES >= len(content):
+            # This ends the wait for the rest of a torn packet, which may hide whole ones.
+            chunk += bytes(MAX_PACKET_BYTES)
         for stamp, message in packets.feed(chunk):
             yield int.from_bytes(stamp, "big") / 1e6, message
 

@@ -7,9 +7,12 @@ import time
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from firmware_interface.mavlink.autopilot import Autopilot
 from firmware_interface.mavlink.packets import PacketReader, dialect
+from firmware_interface.mavlink.vehicle import MESSAGES
 from firmware_interface.navigation import Fix, Wind
 from plumegrid.site import Site
 from simulator.air import Air
@@ -329,3 +332,17 @@ def test_the_onboard_link_does_not_load_mavutil():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "pymavlink.dialects.v20.ardupilotmega" in loaded
     assert "pymavlink.mavutil" not in loaded
+
+
+@given(st.lists(st.tuples(st.sampled_from(sorted(MESSAGES)), st.binary(min_size=1, max_size=60))))
+def test_nonsense_under_good_checksums_gives_no_impossible_fix_or_time(messages):
+    autopilot = Autopilot()
+    for clock_s, (number, payload) in enumerate(messages):
+        body = bytes([len(payload), 0, 0, 0, 1, 1, *number.to_bytes(3, "little"), *payload])
+        checksum = dialect.x25crc(body + bytes([dialect.mavlink_map[number].crc_extra])).crc
+        sound = packed(heartbeat(armed=True)) + packed(gps())
+        heard = autopilot.feed(sound + b"\xfd" + body + checksum.to_bytes(2, "little"), clock_s)
+        assert all(abs(each.lat) <= 90 for each in heard if isinstance(each, Fix))
+        assert 0 <= (autopilot.gps_offset_s or 0) < 5e9
+        autopilot.show("pm25", 1)
+        assert autopilot.outgoing(clock_s)

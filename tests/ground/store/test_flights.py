@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from ground.flights import readings_of
-from plumegrid.readings import Readings
+from plumegrid.readings import Flag, Readings
 from tests.flights import START_S, as_records, deliver, on_the_ground, survey
 
 
@@ -55,4 +55,11 @@ def test_a_file_for_each_sensor_makes_one_flight(station):
 def test_fixed_stations_are_no_flight(station):
     time_s, lat = np.repeat(START_S + 60 * np.arange(100), 5), np.tile(21 + np.arange(5) / 1e3, 100)
     station.add_table(Readings.of(time_s, lat, 105.8, {"pm25": 20}), "network.csv")
+    assert station.flights.count() == 0
+
+
+def test_the_wait_before_arming_is_no_flight(station):
+    lat = 21 + np.arange(30) / 1e6
+    waiting = Readings.of(START_S + np.arange(30), lat, 105.8, {}, flags=Flag.ON_GROUND)
+    station.add_table(waiting, "flight.tlog")
     assert station.flights.count() == 0

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ground.commands.store import export
+from ground.commands.store import export, import_files
 from ground.files import writer
 from ground.files.writer import write_table
 from ground.station import Station
@@ -169,3 +169,12 @@ def test_a_store_from_before_the_time_index_opens_whole(tmp_path):
     assert [note.text for note in station.logbook.notes()] == ["A lorry passed"]
     assert len(list(station.records.pictures(None, None))) == 1
     assert station.add_table(station.readings(), "again") == 0
+
+
+def test_an_onboard_log_from_before_sensors_had_serials_imports_whole(station):
+    """Two blocks of a simulated flight, as commit 53dfbff logged them."""
+    import_files(station.folder, Path(__file__).with_name("format_1") / "log.pgl")
+    readings = station.readings().valid()
+    no2 = readings[np.isfinite(readings.column("no2"))]
+    assert (len(readings), no2.time_s, no2.lon) == (6, 1790000129.349, 105.7882714)
+    assert (no2.values["no2"], no2.instruments[no2.instrument[0]].t90_s) == (56.414, {"no2": 30})
