@@ -25,13 +25,15 @@ from training.workers import Workers
 
 _FEWEST_POINTS = 5
 _MOST_LEFT_OUT_SINGLY = 60
+_CLEAR_ANOMALY_M = 1
 _UNIT = r"([ _]*[(\[]?(m|deg)[)\]]?)?"
 _HEADERS = {
-    "east": r"(?i:(local_|utm_)?(e|east|easting|x|lon|long|longitude))",
-    "north": r"(?i:(local_|utm_)?(n|north|northing|y|lat|latitude))",
+    "east": r"(?i:((local|utm)[ _])?(e|east|easting|x|lon|long|longitude))",
+    "north": r"(?i:((local|utm)[ _])?(n|north|northing|y|lat|latitude))",
     "ellipsoidal": r"h|(?i:hae|h_ell|ellipsoid(al)?([ _]height)?)",
     "local": r"H|(?i:(orthometric|levell?ed|local)([ _]height)?)",
 }
+_HEIGHTS = "ellipsoidal", "local"
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,18 @@ def level_file(
     known, frame = read_columns(control_points), read_columns(file)
     control = Control.of(known, control_points, columns)
     points = _read(frame, file, columns, "east", "north", "ellipsoidal")
+    _refuse_swapped(control, frame, file, columns)
     folds = control.folds(seed)
     fitted = validated(model, control.table, folds, seed, workers)
     levelled = control.level(fitted.regression, *points)
     write_beside(frame, levelled, out)
 
-    lines = [f"Fitted the anomaly h - H to {counted(len(control.table), 'control point')}."]
+    h, local = (_header(known, control_points, role, columns) for role in _HEIGHTS)
+    lines = [
+        f"Fitted the anomaly, ellipsoidal {h!r} less local {local!r}, to"
+        f" {counted(len(control.table), 'control point')}. It runs from"
+        f" {control.table.y.min():.3f} to {control.table.y.max():.3f} m."
+    ]
     if unused := len(known) - len(control.table):
         lines.append(f"Left out as repeated or incomplete: {counted(unused, 'row')}.")
     lines += [f"Errors in mm ({folds.description}):", *score_lines(fitted, 1000)]
@@ -121,15 +129,32 @@ def level_file(
     return [*lines, f"{written}: local height = ellipsoidal - anomaly."]
 
 
+def _refuse_swapped(
+    control: Control, frame: pd.DataFrame, path: Path, columns: HeightColumns
+) -> None:
+    """Some countries write H for the ellipsoidal height, and h for the levelled one."""
+    try:
+        ellipsoidal_m, local_m = _read(frame, path, columns, *_HEIGHTS)
+    except PlumegridError:  # It need not have local heights.
+        return
+    own_m, usual_m = pd.Series(ellipsoidal_m - local_m).median(), np.median(control.table.y)
+    opposite = abs(own_m + usual_m) < _CLEAR_ANOMALY_M < abs(usual_m)
+    if opposite or (np.isnan(ellipsoidal_m).all() and np.isfinite(local_m).any()):
+        raise PlumegridError(
+            f"{path}: its ellipsoidal and local heights seem to be swapped. Give both files the"
+            " same headers, and name them with --ellipsoidal and --local."
+        )
+
+
 def _read(frame: pd.DataFrame, path: Path, columns: HeightColumns, *roles: str) -> list[Floats]:
-    headers = [_header(frame, path, role, getattr(columns, role)) for role in roles]
+    headers = [_header(frame, path, role, columns) for role in roles]
     if len(set(headers)) < len(headers):
         raise PlumegridError(f"{path}: one column is given two meanings: {listed(headers)}.")
     return [numbers(frame, header, path) for header in headers]
 
 
-def _header(frame: pd.DataFrame, path: Path, role: str, named: str | None) -> str:
-    if named:
+def _header(frame: pd.DataFrame, path: Path, role: str, columns: HeightColumns) -> str:
+    if named := getattr(columns, role):
         header = header_of(frame, named, path)
         if {named, header} == {"h", "H"}:
             raise PlumegridError(f"{path} has no {role} height {named!r}, only {header!r}.")

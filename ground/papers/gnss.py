@@ -21,7 +21,7 @@ TENV_COLUMNS = {"east": "7", "north": "8", "up": "9"}
 """In metres, in the Nevada Geodetic Laboratory's `.tenv` format."""
 TRAINING_SHARE = 0.6
 _LOSSES: dict[Loss, str] = {"mse": "MSE", "huber": "Huber"}
-_RIVALS = {"mean": "Mean of last 10", "line": "Line alone", "auto": "auto"}
+_RIVALS = {"mean": "Mean of last 10", "line": "Line", "gru": "GRU on the line", "auto": "auto"}
 _PLOTTED_DAYS = 200
 
 
@@ -47,7 +47,7 @@ def paper(
 ) -> None:
     stations = read_stations_mm(folder, "up")
     plans = [(name, Settings(seed=seed)) for name in _RIVALS]
-    plans += [("gru", Settings(1, seed, size, loss)) for loss in _LOSSES for size in units]
+    plans += [("gru-paper", Settings(1, seed, size, loss)) for loss in _LOSSES for size in units]
     trials = [_Trial(*station, *plan) for station in stations.items() for plan in plans]
     results = list(zip(trials, workers.map(_Trial.run, trials, "Fit"), strict=True))
     table = _table(stations, results)
@@ -101,8 +101,8 @@ def _figure(table: pd.DataFrame, results: Sequence[tuple[_Trial, Floats]]) -> Fi
         for label in (f"GRU, {name}" for name in _LOSSES.values()):
             runs = by_model.loc[[label]]
             sweep.plot(runs.units, runs.MAE, "o-", label=label)
-        for label, style in zip(_RIVALS.values(), ("--", ":", "-."), strict=True):
+        for label, style in zip(_RIVALS.values(), ("--", ":", "-", "-."), strict=True):
             sweep.axhline(by_model.MAE[label], color="0.3", linestyle=style, label=label)
         sweep.set(title="The sweep", xlabel="Units", ylabel="MAE, mm")
-    figure.legend(*panels[0, 1].get_legend_handles_labels(), loc="outside lower right", ncols=5)
+    figure.legend(*panels[0, 1].get_legend_handles_labels(), loc="outside lower right", ncols=6)
     return figure

@@ -26,7 +26,7 @@ _CURVES = {
 """Least-squares baselines, with their degree and their rows."""
 _COSTLY = ("lstm-10-1", "lstm-100-10", "gru-100-10")
 """These get only each clock's first window. The paper has only one."""
-_MODELS = ("arima", "line", "fcn", *_COSTLY, "auto")
+_MODELS = ("arima", "line", "fcn-paper", "fcn", *_COSTLY, "auto")
 
 
 @dataclass(frozen=True)

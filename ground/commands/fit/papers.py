@@ -50,7 +50,7 @@ def holdover(
         They hold TEMPO2 `.clk` files or ntpd's `loopstats`.
     model
         A model of `fit series` to set beside the least-squares curves. May be repeated. By default
-        the paper's five, with line and auto.
+        the paper's five, with fcn-paper, line and auto.
     """
     from ground.papers import holdover
 

@@ -52,6 +52,12 @@ def test_a_local_height_is_never_taken_for_an_ellipsoidal_one(run, columns):
         run(points=POINTS.rename(columns={"h (m)": "H"}), columns=columns)
 
 
+@pytest.mark.parametrize("wanted", [LOCAL_M, np.nan])
+def test_files_that_mean_opposite_things_by_h_are_refused(run, wanted):
+    with pytest.raises(PlumegridError, match="swapped"):
+        run(points=CONTROL.assign(H=CONTROL.h, h=wanted))
+
+
 def test_an_area_may_span_the_antimeridian(run):
     control = CONTROL.assign(Lon=(LON + 169.85 + 180) % 360 - 180)
     out = run(control, pd.DataFrame({"lon": [-179.9], "lat": 63.1, "h": 100}))

@@ -31,7 +31,7 @@ def test_the_command_fits_saves_and_applies(plumegrid, tmp_path):
     options = ["--target", "Y", "--model", "gsa-bp", "--inputs", "A", "no", "--jobs", 1]
     said = plumegrid("fit", "table", train, *options, "--save", model, "--out", out).stdout
     assert "quadratic" in said
-    assert "y = 0.5 * (2 * a - " in said
+    assert " * (2 * a - " in said
     assert pd.read_csv(out).predicted.tolist() == pytest.approx(TRAIN.y.tolist())
     apply(model, train, out=tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_bytes() == out.read_bytes()

@@ -26,13 +26,13 @@ def test_a_quartz_clock_left_alone_drifts_by_its_correction(data):
 def test_the_gru_table_has_the_known_baselines_and_both_losses(data, tmp_path, monkeypatch):
     station = "BARC.IGS08.tenv.txt"
     (tmp_path / station).write_bytes((data / "methods/gnss_ngl_friuli" / station).read_bytes())
-    fit, quicker = gnss.fit, {"auto": "ar", "gru": "line"}
+    fit, quicker = gnss.fit, {"auto": "ar", "gru": "line", "gru-paper": "line"}
     monkeypatch.setattr(gnss, "fit", lambda name, rows, _: fit(quicker.get(name, name), rows))
     gnss.paper(tmp_path, out=tmp_path, units=(100, 200), workers=SERIAL)
     table = pd.read_csv(tmp_path / "gru.csv")
     plain = table[["MAE", "RMSE", "R²"]][:2].to_numpy().ravel()
     assert plain == pytest.approx([5.87, 7.88, -0.51, 4.85, 6.31, 0.03], abs=0.01)
-    assert table.model[4:].tolist() == ["GRU, MSE"] * 2 + ["GRU, Huber"] * 2
+    assert table.model[5:].tolist() == ["GRU, MSE"] * 2 + ["GRU, Huber"] * 2
     assert (tmp_path / "gru.png").is_file()
 
 
