@@ -114,7 +114,8 @@ def main() -> None:
         if not package or find_spec(package):
             raise
         trains = package in _TRAINING_PACKAGES or sys.argv[1] in _TRAINING_COMMANDS
+        extra = "training" if trains else "ground"
         sys.exit(
-            f"plumegrid: this command needs {package}, which is not installed. In Plumegrid's"
-            f' folder, run: pip install ".[{"training" if trains else "ground"}]"'
+            f"plumegrid: this command needs {package}, from the extra `{extra}`. Install it with:"
+            f' {sys.executable} -m pip install "plumegrid[{extra}]"'
         )

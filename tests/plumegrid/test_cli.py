@@ -57,7 +57,7 @@ def test_a_command_whose_extra_is_missing_says_what_to_install(package, words, e
     columns = {"lat": hours * 0 + 21, "lon": hours * 0 + 105, "pm25": 20 + np.sin(hours)}
     write_csv(1.7e9 + 3600 * hours, columns, tmp_path / "a.csv")
     result = without([package], MAIN, *words.split(), cwd=tmp_path)
-    assert result.returncode and f'pip install ".[{extra}]"' in result.stderr, result.stderr
+    assert result.returncode and f'pip install "plumegrid[{extra}]"' in result.stderr, result.stderr
 
 
 def test_the_ground_install_runs_every_command_that_does_not_train(tmp_path):

@@ -28,12 +28,15 @@ EXAMPLES = {
     "reference.csv.gz": "air/coloc_uci_devito/*",
     "aqicn.csv": "air/station_exports/hanoi-air-quality.csv",
 }
-COMMANDS = [
-    command
-    for page in ("files.md", "aqi.md")
-    for command in re.findall(r"(?m)^plumegrid (.*)", (DOCS / page).read_text(encoding="utf-8"))
-    if command.startswith(("convert", "aqi"))
-]
+
+
+def documented(*names):
+    text = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("files.md", "aqi.md"))
+    return [line for line in re.findall(r"(?m)^plumegrid (.*)", text) if line.startswith(names)]
+
+
+def run(command):
+    build_app()(shlex.split(command), result_action="return_value", exit_on_error=False)
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +50,11 @@ def examples(data, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", documented("convert", "aqi"))
 def test_every_command_in_the_manual_gives_a_table(command, examples, monkeypatch):
     monkeypatch.chdir(examples)
     words = shlex.split(command)
-    build_app()(words, result_action="return_value", exit_on_error=False)
+    run(command)
     table = pd.read_csv(words[-1])
     Path(words[-1]).unlink()
     assert list(table)[:3] == ["time", "lat", "lon"]
@@ -59,6 +62,15 @@ def test_every_command_in_the_manual_gives_a_table(command, examples, monkeypatc
     assert table["aqi" if words[0] == "aqi" else table.columns[3]].notna().any()
     if {"--places", "--position", "--track"}.intersection(words):
         assert table["lat"].notna().mean() > 0.8
+
+
+def test_the_manuals_way_into_a_station_and_out_keeps_every_row(examples, monkeypatch, capsys):
+    monkeypatch.chdir(examples)
+    run("init mysite --center=35.1,-106.6")
+    for command in documented("import", "export"):
+        run(command)
+    added, whole, day = re.findall(r"(?:Added|Wrote) ([\d,]+)", capsys.readouterr().out)
+    assert added == whole == day != "0"
 
 
 def test_convert_says_what_it_understood_and_never_costs_a_file(plumegrid, tmp_path):
