@@ -1,6 +1,7 @@
 """The accuracy of `fit table` against the plain baselines, on heights and on storm surge.
 
-The seeds here were not used in development, nor were the test storm or Istanbul's test points.
+Development used Trondheim's and Istanbul's control points, in other splits, and simulations from
+other seeds. Nothing was tuned on the test storm or Istanbul's test points.
 """
 
 import os

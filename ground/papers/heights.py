@@ -24,7 +24,7 @@ _MODELS = {
     "quadratic": "Quadratic",
     "bp": "Plain BP",
     "gsa-bp-paper": "GSA-BP, as published",
-    "gsa-bp": "GSA-BP beside a trend",
+    "gsa-bp": "GSA-BP with trends",
     "collocation": "Collocation",
 }
 _NO_HEADER = HeightColumns(east="2", north="3", local="4", ellipsoidal="5")

@@ -43,7 +43,7 @@ def test_the_height_paper_writes_its_table_and_plot(tmp_path):
     points.to_csv(tmp_path / "points.csv", index=False)
     heights.gsa_bp(tmp_path, out=tmp_path / "out", workers=SERIAL)
     table = pd.read_csv(tmp_path / "out/gsa-bp.csv", index_col="method")
-    assert table.rms_mm["GSA-BP beside a trend"] < 0.01 < table.rms_mm["Plain BP"]
+    assert table.rms_mm["GSA-BP with trends"] < 0.01 < table.rms_mm["Plain BP"]
     assert table.units["Plain BP"] == 4
     assert (tmp_path / "out/gsa-bp.png").read_bytes().startswith(b"\x89PNG")
 

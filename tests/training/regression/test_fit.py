@@ -50,6 +50,11 @@ def test_far_outside_the_data_only_the_trend_grows(name):
     assert model.predict({"a": 1000.0, "b": 0.0, "c": 0.0}) == pytest.approx(10_000, rel=0.1)
 
 
+def test_gsa_bp_carries_an_exact_tilt_beyond_a_surfaces_points():
+    model = fit("gsa-bp", {"a": A, "b": B}, 10 * A - B)
+    assert model.predict({"a": 20.0, "b": 5.0}) == pytest.approx(195, abs=1e-3)
+
+
 def test_a_seed_fixes_the_network():
     first, again, other = (fit("gsa-bp", {"a": A[:12]}, A[:12] ** 2, seed) for seed in (1, 1, 2))
     assert first == again != other

@@ -13,7 +13,7 @@ from plumegrid.regression.models import Blend, Network
 from training.regression.network.propagation import Problem, trained
 from training.regression.network.search import best_start
 from training.regression.polynomial import least_squares, monomials
-from training.regression.table import Table
+from training.regression.table import Table, rms
 from training.workers import SERIAL, Workers
 
 _PLAIN_UNITS = 4
@@ -25,14 +25,16 @@ _TRAINING_CELLS = 20_000
 def gsa_bp(table: Table, seed: int = 0, workers: Workers = SERIAL) -> Network | Blend:
     """Beside a plane, which carries the trend beyond the data, where sigmoids level off.
 
-    On a surface it is blended with another beside a quadratic, by how well each trend predicts a
-    point left out. A few noisy points cannot tell which is right, and their errors partly cancel.
+    On a surface it is a blend of three: alone, beside a plane, and beside a quadratic. A few noisy
+    points cannot tell which is right, and their errors partly cancel.
     """
     if len(table.names) != _SURFACE_INPUTS or table.is_series or len(table) < _FEWEST_FOR_QUADRATIC:
         return _searched(table, monomials(table, 1), seed)
-    trends = [monomials(table, degree) for degree in (1, 2)]
-    shares = np.array([1 / Problem.of(table, each, len(table), seed).trend_error for each in trends])
+    trends = [monomials(table, degree) for degree in range(3)]
     networks = tuple(_searched(table, each, seed) for each in trends)
+    plane, curved = (Problem.of(table, each, len(table), seed).trend_error for each in trends[1:])
+    alone = max(plane, rms(networks[0].predict(table.columns) - table.y))
+    shares = np.array([0.5 / alone, 0.5 / plane, 1 / curved])
     return Blend(table.names, networks, tuple((shares / shares.sum()).tolist()))
 
 
