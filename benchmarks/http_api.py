@@ -2,7 +2,9 @@
 
 The usual one holds 100 flights and 100 notes, and its last flight takes 20 minutes. Each route is
 asked once of a running `ground serve`, and then again, when it may have kept the answer. A job is
-timed until it has ended. The peer is the least that this server takes for any request: a 404.
+timed until it has ended. Every flight measured the wind, so an estimate that is not hurried first
+learns the sources from earlier flights, as does publishing.
+The peer is the least that this server takes for any request: a 404.
 """
 
 import tempfile
@@ -54,7 +56,7 @@ def timed_station(scale):
             httpx.Client(base_url=server.url, timeout=300, trust_env=False) as web,
         ):
             wait_for("the station", server.live)
-            web.get("/api/maps/estimated?flight=1&channel=pm25").raise_for_status()
+            web.get("/api/maps/estimated?flight=1&channel=pm25&hurry=true").raise_for_status()
             routes = web.get("/api/openapi.json").json()["paths"]
             listed = {f"{verb.upper()} {path}" for path in routes for verb in routes[path]}
             asked = list(requests(station, Path(scratch)))
@@ -66,11 +68,14 @@ def timed_station(scale):
 
 def stored(folder, scale):
     station, air = Station.create(folder / "station", SITE, simulated=True), Air.random(8, SITE)
-    one = fly(air, SITE, Route(lawnmower(SITE, 150)), START_S - 6 * 3600)
+    one = fly(air, SITE, Route(lawnmower(SITE, 150)), START_S - 6 * 3600, with_wind=True)
     earlier = [replace(one, time_s=one.time_s - 7200 * back) for back in range(100 * scale - 1)]
     station.add_table(Readings.concatenate(earlier), "earlier flights")
     route = Route(lawnmower(SITE, 110 if scale == 1 else 15), speed_m_s=8 if scale == 1 else 5)
-    parts = [fly(air, SITE, route, START_S, dict([sensor]), flight=7) for sensor in PAYLOAD.items()]
+    parts = [
+        fly(air, SITE, route, START_S, {name: response}, flight=7, with_wind=name == "pm25")
+        for name, response in PAYLOAD.items()
+    ]
     flown = Readings.concatenate(parts).in_time_order()
     log_flight(station, flown)
     write_table(replace(flown, time_s=flown.time_s - 1e8), folder / "table.csv")
@@ -105,10 +110,10 @@ def requests(station, folder):
     yield "GET /api/flights/{flight_id}", "old", {"flight_id": last // 2}
     yield "GET /api/flights/{flight_id}", "", {"flight_id": last}
     yield "GET /api/flights/{flight_id}/trace", "", {"flight_id": last}
-    for kind in ("measured", "estimated"):
+    for kind, hurry in (("measured", False), ("estimated", True), ("estimated", False)):
         for channel in ("no2", "aqi"):
-            query = flight | {"channel": channel}
-            yield "GET /api/maps/{kind}", f"{kind} {channel}", {"kind": kind, "params": query}
+            case = {"kind": kind, "params": flight | {"channel": channel, "hurry": hurry}}
+            yield "GET /api/maps/{kind}", f"{kind} {channel}" + ", hurried" * hurry, case
     for name in ("readings.csv", "notes.csv", "tracks.kml", "report.html"):
         yield f"GET /api/downloads/{name}", "", {"params": flight}
     for suffix in ("csv", "tif", "png"):

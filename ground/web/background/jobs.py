@@ -19,6 +19,8 @@ _COMMANDS = {"step": ["calibration", "step"]}
 _KEPT_LINES = 300
 _PROGRESS = re.compile(r"\[\d+ s\] ")
 """As `plumegrid.progress` begins its lines."""
+_CHATTER = ("WARNING: All log messages before absl", "I0000 ", "INFO: Created TensorFlow Lite")
+"""What TensorFlow says as it loads, whatever its log level."""
 
 
 @dataclass
@@ -84,7 +86,7 @@ def _follow(
             line = line.rstrip().removeprefix("plumegrid: ")
             if _PROGRESS.match(line):
                 job.progress = line
-            else:
+            elif not line.startswith(_CHATTER):
                 job.lines = [*job.lines[-_KEPT_LINES:], line]
     job.progress = ""
     if scratch:

@@ -45,6 +45,8 @@ class Layer:
     background: float | None = None
     hotspots: tuple[Hotspot, ...] = ()
     horizon_h: int | None = None
+    made_s: float | None = None
+    """When a drone made this forecast."""
     history_since_s: float | None = None
     """When the earlier flights began, if it is drawn with the sources that they show."""
 
@@ -131,7 +133,8 @@ def onboard_layer(sent: messages.Layer, labels: tuple[str, ...]) -> Layer:
     """What a drone's int8 model made."""
     table = unpack_grids(sent.grids, sent.site.cells)
     hour_s = sent.made_ms // 1000 // HOUR_S * HOUR_S
-    return _predicted(sent.channel, table, hour_s, sent.horizon_h, labels)
+    layer = _predicted(sent.channel, table, hour_s, sent.horizon_h, labels)
+    return replace(layer, made_s=sent.made_ms / 1e3)
 
 
 def forecast_layer(
@@ -170,6 +173,7 @@ def index_layer(layers: Sequence[Layer], standard: aqi.Standard) -> Layer:
         leading=index.pollutant.tolist(),
         background=None,
         hotspots=(),
+        made_s=min(filter(None, (each.made_s for each in layers)), default=None),
         history_since_s=min(filter(None, (each.history_since_s for each in layers)), default=None),
     )
 
@@ -180,9 +184,9 @@ def listed(values: Floats, decimals: int = 2) -> list[float | None]:
 
 
 def _predicted(
-    channel: str, table: Floats, made_s: float, horizon_h: int, labels: tuple[str, ...]
+    channel: str, table: Floats, hour_s: float, horizon_h: int, labels: tuple[str, ...]
 ) -> Layer:
     value, low, high = map(listed, table)
-    start_s, band = made_s + horizon_h * HOUR_S, {"low": low, "high": high}
+    start_s, band = hour_s + horizon_h * HOUR_S, {"low": low, "high": high}
     span_s = start_s, start_s + HOUR_S
     return Layer("forecast", channel, value, *span_s, labels, band, horizon_h=horizon_h)

@@ -99,7 +99,7 @@ def test_when_the_link_fades_nothing_looks_live_and_it_comes_back_by_itself(demo
         wifi.fade()
         expect(page.locator(".lost")).to_contain_text("No contact")
         expect(page.locator(".drone .state")).to_contain_text("No signal")
-        expect(page.locator(".fix")).to_have_text("No fix")
+        expect(page.locator(".fix")).to_have_text("–")
         expect(page.locator(".value:not(.stale)")).to_have_count(0)
         wifi.drop()
         wifi.restore()

@@ -88,7 +88,7 @@ def test_the_drones_prediction_comes_with_its_band_and_an_indicative_index(conso
     found = [layer["value"][0], layer["extras"]["low"][0], layer["extras"]["high"][0]]
     assert found == pytest.approx([50, 20, 164], abs=1)
     assert layer["leading"][0] == "pm25" and layer["labels"] == ["simulated", "uncalibrated"]
-    assert layer["start_s"] == TIME_MS / 1e3 + 6 * 3600
+    assert (layer["made_s"], layer["start_s"]) == (TIME_MS / 1e3, TIME_MS / 1e3 + 6 * 3600)
 
 
 def test_the_thermal_picture_is_the_latest_with_its_age(console):

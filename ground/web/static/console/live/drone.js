@@ -57,7 +57,7 @@ export class DroneCard {
     setText(this.state, words);
     const hasFix = drone.position && feed.ageOf(drone.position) < STALE_S;
     const isFixed = hasFix && !drone.checks.some(({ name, remedy }) => name === "fix" && remedy);
-    setText(this.facts.fix, isFixed ? t("Fix") : t("No fix"));
+    setText(this.facts.fix, ageS > STALE_S ? "–" : isFixed ? t("Fix") : t("No fix"));
     this.facts.fix.classList.toggle("error", !isFixed);
     setText(this.facts.height, hasFix ? `${number(drone.position.alt_m, 0)} m` : "–");
     setText(this.facts.link, ago(ageS));

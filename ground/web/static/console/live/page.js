@@ -199,14 +199,11 @@ class LivePage {
 
   #showWhen(nowS) {
     const layer = this.#layer;
-    const isOld = layer && nowS - layer.end_s > OLD_MAP_S;
-    setText(
-      this.when,
-      layer
-        ? period(layer.start_s, layer.end_s) + (isOld ? ` (${ago(nowS - layer.end_s)})` : "")
-        : "",
-    );
-    this.when.classList.toggle("tag", Boolean(isOld));
+    const ageS = layer ? nowS - (layer.made_s ?? layer.end_s) : 0;
+    const isOld = ageS > OLD_MAP_S;
+    const age = layer?.made_s ? t("made {ago}", { ago: ago(ageS) }) : ago(ageS);
+    setText(this.when, layer ? period(layer.start_s, layer.end_s) + (isOld ? ` (${age})` : "") : "");
+    this.when.classList.toggle("tag", isOld);
   }
 
   /** Its axis runs on while nothing arrives, so that a line that has stopped is seen to. */

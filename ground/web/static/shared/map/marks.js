@@ -47,7 +47,11 @@ export function drawDrone(context, view, place, { colour, headingDeg, name, stal
   context.fillStyle = stale ? "#fff" : colour;
   context.fill();
   context.restore();
-  if (name) label(context, name, x, y + 24, INK);
+  if (!name) return;
+  const marginPx = context.measureText(name).width / 2 + 4;
+  const isInSight = x > 0 && x < view.surface.width;
+  const withinX = Math.min(Math.max(x, marginPx), view.surface.width - marginPx);
+  if (isInSight) label(context, name, withinX, y + 24, INK);
 }
 
 export function drawPin(context, view, place, text, colour = INK) {
