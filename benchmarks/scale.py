@@ -1,7 +1,8 @@
-"""Time and peak memory of the real commands, on one and on ten million simulated readings.
+"""Time and peak memory of the real commands, on simulated readings and ten times as many.
 
 The readings are the same flights twice over: as one wide CSV file, and as a drone's own log, in
-which each of four sensors writes its own rows. Give other numbers of rows as arguments.
+which each of four sensors writes its own rows. Give other numbers of rows as arguments: the
+target is for 10000000, which takes some minutes.
 """
 
 import sys
@@ -113,4 +114,4 @@ def main(sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main([int(each) for each in sys.argv[1:]] or [1_000_000, 10_000_000])
+    main([int(each) for each in sys.argv[1:]] or [250_000, 2_500_000])
