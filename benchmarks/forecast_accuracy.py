@@ -21,8 +21,8 @@ from plumegrid.model.bundle import Bundle
 from plumegrid.model.features import HORIZONS_H
 from simulator.starter import TEST_YEAR_STARTS, beijing
 from training.histories import between
-from training.reference import float_medians
 from training.rivals.cases import AHEAD_H
+from training.streaming.reference import float_medians
 
 FIRST_HOUR = int(TEST_YEAR_STARTS.timestamp() // HOUR_S)
 

@@ -21,10 +21,10 @@ from plumegrid.model.bundle import STARTER, Bundle
 from plumegrid.model.forecaster import HORIZONS_H, Forecaster
 from simulator.starter import TEST_YEAR_STARTS, beijing
 from training.histories import CONCENTRATIONS, between, first_held_out_hour
-from training.recipes import train
 from training.rivals import boosting
 from training.rivals.cases import AHEAD_H, Cases
 from training.rivals.task import FULL, Task
+from training.streaming.recipes import train
 
 YEAR_H = 8760
 
@@ -91,9 +91,7 @@ def mean_error(issued, truth, horizon_h):
 
 def print_scores(name, history: Hourly, split):
     earlier = between(history, end_hour=split)
-    bundle = train(
-        [[earlier]], Path(), name, simulated=False, report=len, prior=Bundle.load(STARTER)
-    )
+    bundle = train([[earlier]], Path(), name, simulated=False, prior=Bundle.load(STARTER))
     model = Forecaster(history.lat, history.lon, bundle)
     forecasts = [model.step(*hour) for hour in between(history, split - 21 * 24)]
     for channel in bundle.channels:

@@ -7,7 +7,6 @@ the gaps that a drone leaves.
 import os
 import sys
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from ground.models.histories import usable
 from ground.sources import ReadOptions, load
+from plumegrid import progress
 from plumegrid.arrays import Floats, Ints
 from plumegrid.channels import POLLUTANTS
 from plumegrid.hourly import HOUR_S, Hourly, hourly_means
@@ -23,8 +23,8 @@ from plumegrid.site import Site
 from simulator.air import SURVEY_ALT_M, Air
 from simulator.sensors.response import TYPICAL
 from simulator.survey import history
-from training.examples import TRUE
-from training.recipes import train
+from training.streaming.examples import TRUE
+from training.streaming.recipes import train
 
 TEST_YEAR_STARTS = datetime.fromisoformat("2016-03-01T00:00+08:00")
 _SITES = 120
@@ -34,25 +34,12 @@ _FIRST_SEED = 10_000
 """Far from the seeds of the tests, the benchmarks and the demo, so that their air is unseen."""
 
 
-def beijing(data: Path, until: datetime | None = None, *columns: str) -> Hourly:
+def beijing(data: Path, until: datetime | None = None) -> Hourly:
     """The Beijing Multi-Site Air-Quality set (Zhang and others, 2017), from the reference data."""
     folder = data / "air" / "beijing_multisite"
-    options = ReadOptions(places=folder / "stations.csv", tz="UTC+8", column=columns)
+    options = ReadOptions(places=folder / "stations.csv", tz="UTC+8")
     source = load(sorted(folder.glob("PRSA_*")), options)
     return usable(source, until.timestamp() if until else None).hourly()
-
-
-def beijing_with_humidity(data: Path) -> Hourly:
-    """The training years. The set has the dew point instead, which is no channel."""
-    stations = beijing(data, TEST_YEAR_STARTS)
-    dew_point = beijing(data, TEST_YEAR_STARTS, "temperature=DEWP").values["temperature"]
-    humidity = 100 * _vapour(dew_point) / _vapour(stations.values["temperature"])
-    return replace(stations, values={**stations.values, "humidity": humidity})
-
-
-def _vapour(temperature_c: Floats) -> Floats:
-    """In proportion to the saturation pressure, by Magnus (Alduchov and Eskridge, 1996)."""
-    return np.exp(17.625 * temperature_c / (243.04 + temperature_c))
 
 
 def simulated_site(seed: int) -> Hourly:
@@ -123,10 +110,11 @@ def _true_air(air: Air, hours: Ints, cells: Ints) -> dict[str, Floats]:
 def main() -> None:
     if not (data := os.environ.get("PLUMEGRID_DATA")):
         sys.exit("Set PLUMEGRID_DATA to the folder that holds air/beijing_multisite.")
-    stations = beijing_with_humidity(Path(data))
+    stations = beijing(Path(data), TEST_YEAR_STARTS)
     flights = [simulated_site(_FIRST_SEED + site) for site in range(_SITES)]
     about = f"12 Beijing stations before {TEST_YEAR_STARTS:%Y-%m-%d}, and {_SITES} simulated sites"
-    train([[stations], flights], STARTER, about, simulated=True, report=print).save()
+    with progress.shown():
+        train([[stations], flights], STARTER, about, simulated=True).save()
     print(f"Rebuilt {STARTER}")
 
 

@@ -11,7 +11,7 @@ from plumegrid.hourly import Hourly, hour_start
 from plumegrid.model.bundle import Bundle, Score
 from plumegrid.model.forecaster import HORIZONS_H, MEMORY_H, Forecast, Forecaster
 from plumegrid.model.neighbourhood import Neighbourhood
-from training.examples import stripes
+from training.streaming.examples import stripes
 
 Values = Mapping[str, Floats]
 
@@ -20,29 +20,29 @@ def score(bundle: Bundle, history: Hourly, first_hour: int) -> tuple[Score, ...]
     """On every measurement from `first_hour` on. Earlier ones serve as inputs only.
 
     Horizon 0 is scored on places that are hidden from the model, the same ones for every model.
-    Persistence is a place's last measurement or, if it has none, the site's last mean.
     """
     totals: dict[tuple[str, int], Floats] = defaultdict(lambda: np.zeros(4))
     for forecast, horizon_h, truth, last in _trials(bundle, history, first_hour):
         for channel in forecast.channels:
-            known = np.isfinite(truth[channel])
-            measured = truth[channel][known]
-            value, low, high = (
-                part(channel, horizon_h)[known]
-                for part in (forecast.value, forecast.low, forecast.high)
-            )
-            totals[channel, horizon_h] += (
-                len(measured),
-                np.abs(value - measured).sum(),
-                np.abs(last[channel][known] - measured).sum(),
-                ((low <= measured) & (measured <= high)).sum(),
-            )
+            table = forecast.table(channel)[:, HORIZONS_H.index(horizon_h)]
+            totals[channel, horizon_h] += score_sums(truth[channel], last[channel], table)
     return tuple(
         Score(channel, horizon_h, int(sums[0]), *(float(f"{x / sums[0]:.4g}") for x in sums[1:]))
         for channel in bundle.channels
         for horizon_h in HORIZONS_H
         if (sums := totals[channel, horizon_h])[0]
     )
+
+
+def score_sums(truth: Floats, last: Floats, table: Floats) -> Floats:
+    """The places checked, the forecast's error, that of persistence, and the places in the band.
+
+    `table` is the value, low and high of each place.
+    """
+    columns = np.vstack([truth, last, table])
+    truth, last, value, low, high = columns[:, np.isfinite(columns).all(axis=0)]
+    each = np.abs(value - truth), np.abs(last - truth), (low <= truth) & (truth <= high)
+    return np.array([len(truth), *np.sum(each, axis=1)])
 
 
 def _trials(
@@ -57,7 +57,7 @@ def _trials(
         if hour >= first_hour - MEMORY_H
     }
     targets = {hour for hour in measured if hour >= first_hour}
-    persistence = _Persistence()
+    persistence = Persistence()
     for hour in sorted({target - h for target in targets for h in HORIZONS_H}.union(measured)):
         values = measured.get(hour, {})
         if hour in targets:
@@ -73,17 +73,19 @@ def _trials(
 
 
 @dataclass(frozen=True)
-class _Persistence:
+class Persistence:
+    """Guesses a place's last measurement or, if it has none, the site's last mean."""
+
     own: Values = field(default_factory=dict)
     site_mean: Mapping[str, float] = field(default_factory=dict)
 
-    def after(self, values: Values) -> "_Persistence":
+    def after(self, values: Values) -> "Persistence":
         own, site_mean = dict(self.own), dict(self.site_mean)
         for name, column in values.items():
             if (known := np.isfinite(column)).any():
                 own[name] = np.where(known, column, own.get(name, np.nan))
                 site_mean[name] = float(column[known].mean())
-        return _Persistence(own, site_mean)
+        return Persistence(own, site_mean)
 
     @property
     def guess(self) -> Values:

@@ -6,18 +6,10 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.output import check_output
-from ground.files.times import parse_time
-from ground.models import league
-from ground.models.histories import hourly_history, is_simulated, usable
-from ground.sources import ReadOptions, load
-from plumegrid.hourly import HOUR_S
-from plumegrid.site import DEFAULT_CELL_M
-from training import comparison
-from training.rivals.task import FULL, QUICK
+from plumegrid.defaults import DEFAULT_CELL_M
 from training.workers import LOCAL, Workers
-
-_NO_OPTIONS = ReadOptions()
 
 
 def compare(
@@ -30,7 +22,7 @@ def compare(
     channel: tuple[str, ...] = (),
     steps: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     cell: float = DEFAULT_CELL_M,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
     workers: Workers = LOCAL,
 ) -> None:
     """Score our model, LightGBM, persistence and the paper's four methods on the latest hours.
@@ -52,6 +44,14 @@ def compare(
     cell
         The cell size in metres, for flights in files.
     """
+    from ground.files.times import parse_time
+    from ground.models import league
+    from ground.models.histories import hourly_history, is_simulated, usable
+    from ground.sources import load
+    from plumegrid.hourly import HOUR_S
+    from training import comparison
+    from training.rivals.task import FULL, QUICK
+
     budget = QUICK if quick else FULL
     budget = replace(budget, steps=steps or budget.steps)
     test_hour = int(parse_time(test_from, options.tz) // HOUR_S) if test_from else None

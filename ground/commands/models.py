@@ -1,34 +1,17 @@
 """Training models, forecasting with them, and choosing a station's."""
 
-import sys
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter, validators
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
+from ground.files.options import NO_OPTIONS, ReadOptions
 from ground.files.output import check_output
-from ground.files.times import parse_time
-from ground.models import retraining
-from ground.models.forecasts import write_forecasts
-from ground.models.histories import describe, hourly_history, is_simulated, usable
-from ground.models.registry import Registry
-from ground.models.stages import stages_of
-from ground.sources import ReadOptions, load
-from ground.station import Station
+from plumegrid.defaults import DEFAULT_CELL_M
 from plumegrid.errors import PlumegridError
-from plumegrid.model.bundle import STARTER, Bundle, Score, require_room
-from plumegrid.model.published import Window
-from plumegrid.site import DEFAULT_CELL_M
-from training.histories import require_enough_hours
-from training.rivals.task import FULL
 from training.workers import LOCAL, Workers
 
-_NO_OPTIONS = ReadOptions()
 _ONE_CHANGE = Parameter(group=Group("Changes", validator=validators.mutually_exclusive))
 
 
@@ -43,7 +26,7 @@ def train(
     side: Literal[1, 3, 5] | None = None,
     steps: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     cell: float = DEFAULT_CELL_M,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
 ) -> None:
     """Train a model and export its bundle.
 
@@ -66,6 +49,15 @@ def train(
     cell
         The cell size in metres, for flights in files.
     """
+    from ground.files.times import parse_time
+    from ground.models.histories import describe, hourly_history, is_simulated, usable
+    from ground.models.printing import print_trained
+    from ground.sources import load
+    from plumegrid.model.bundle import STARTER, Bundle, require_room
+    from plumegrid.model.published import Window
+    from training.histories import require_enough_hours
+    from training.rivals.task import FULL
+
     require_room(out)
     if model == "streaming" and (days or side or steps):
         raise PlumegridError("--days, --side and --steps are for --model paper.")
@@ -74,18 +66,17 @@ def train(
     history = hourly_history(source.readings, source.grid(cell))
     require_enough_hours(history)
 
-    from training import recipes  # TensorFlow, which the other commands do without.
-    from training.rivals import paper_bundle
+    from training.rivals import paper_bundle  # TensorFlow is slow to load: refuse before it does.
+    from training.streaming import recipes
 
     if model == "streaming":
         make = partial(recipes.train, [[history]], prior=Bundle.load(STARTER))
     else:
         window = Window(days or 7, side or 1)
         make = partial(paper_bundle.train, history, window, steps or FULL.steps)
-    bundle = make(out, describe(history), simulated=is_simulated(source), report=_progress)
+    bundle = make(out, describe(history), simulated=is_simulated(source))
     bundle.save()
-    _print_scores(bundle.manifest.scores)
-    print(f"Saved the {model} model in {out}. Its data: {_data(bundle)}.")
+    print_trained(bundle, history)
 
 
 def forecast(
@@ -96,7 +87,7 @@ def forecast(
     out: Path,
     since: str | None = None,
     cell: float = DEFAULT_CELL_M,
-    options: ReadOptions = _NO_OPTIONS,
+    options: ReadOptions = NO_OPTIONS,
 ) -> None:
     """Forecast every place at 0, 1, 6 and 24 hours, with a 90% band.
 
@@ -114,6 +105,13 @@ def forecast(
     cell
         The cell size in metres, for flights in files.
     """
+    from ground.files.times import parse_time
+    from ground.models.forecasts import write_forecasts
+    from ground.models.histories import is_simulated, usable
+    from ground.models.stages import stages_of
+    from ground.sources import load
+    from plumegrid.model.bundle import STARTER, Bundle
+
     loaded = Bundle.load(STARTER if str(bundle) == "starter" and not bundle.exists() else bundle)
     since_s = parse_time(since, options.tz) if since else None
     source = usable(load(sources, options))
@@ -133,6 +131,10 @@ def retrain(
     folders
         The station, or several to retrain side by side.
     """
+    from ground.models import retraining
+    from ground.models.printing import print_scores
+    from ground.station import Station
+
     folders = list({folder.resolve(): folder for folder in folders}.values())
     outcomes = retraining.retrain([Station.open(folder) for folder in folders], workers)
     refusals = []
@@ -141,7 +143,7 @@ def retrain(
         if isinstance(outcome, PlumegridError):
             refusals.append(f"{name}{outcome}")
             continue
-        _print_scores(outcome.bundle.manifest.scores, outcome.previous_scores)
+        print_scores(outcome.bundle.manifest.scores, outcome.previous_scores)
         fate = "promoted" if outcome.promoted else "kept, but not promoted"
         print(f"{name}{outcome.version} is {fate}.\n{outcome.reason}")
     if refusals:
@@ -169,6 +171,11 @@ def models(
     add
         Keep a bundle from `plumegrid train` as a new version, to promote afterwards.
     """
+    from ground.models.printing import print_version
+    from ground.models.registry import Registry
+    from ground.station import Station
+    from plumegrid.model.bundle import Bundle
+
     station = Station.open(folder)
     registry = Registry(station.models_folder)
     if add:
@@ -186,45 +193,4 @@ def models(
     if rollback:
         registry.roll_back()
     for version in registry.versions():
-        _print_version(registry, version)
-
-
-def _print_version(registry: Registry, version: str) -> None:
-    print(version + (" (current)" if version == registry.current_version() else ""))
-    try:
-        bundle = registry.load(version)
-    except PlumegridError as error:
-        print(f"  {error}")
-        return
-    print(f"  Hash {bundle.digest[:12]}. Data: {_data(bundle)}.")
-    for channel in dict.fromkeys(score.channel for score in bundle.manifest.scores):
-        scores = (score for score in bundle.manifest.scores if score.channel == channel)
-        errors = (f"{s.horizon_h} h {s.mae:g} ({s.persistence_mae:g})" for s in scores)
-        print(f"  {channel:<4} MAE (persistence): {', '.join(errors)}")
-    if note := registry.note(version):
-        print(f"  {note}")
-
-
-def _print_scores(scores: Sequence[Score], previous: Sequence[Score] = ()) -> None:
-    headers = ["Channel", "Horizon", "Values", "MAE", "Persistence", "In band"]
-    table = Table(*headers, *(["Current model"] if previous else []), box=box.SIMPLE)
-    table.title = "The int8 model on held-out hours"
-    for row, score in enumerate(scores):
-        table.add_row(
-            score.channel,
-            f"{score.horizon_h} h",
-            f"{score.count:,}",
-            f"{score.mae:g}",
-            f"{score.persistence_mae:g}",
-            f"{score.coverage:.0%}",
-            *(f"{each.mae:g}" for each in previous[row : row + 1]),
-        )
-    Console().print(table)
-
-
-def _data(bundle: Bundle) -> str:
-    return bundle.manifest.data + (" (SIMULATED)" if bundle.manifest.simulated else "")
-
-
-def _progress(message: str) -> None:
-    print(message, file=sys.stderr)
+        print_version(registry, version)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from plumegrid.link.grids import unpack_grids
 from plumegrid.link.messages import Layer
 from plumegrid.model.bundle import Score
 from plumegrid.model.forecaster import HORIZONS_H, MEMORY_H
+from training.scoring import Persistence, score_sums
 
 _SCORED_H = 7 * 24
 
@@ -62,22 +64,14 @@ def _made_hour(layer: Layer) -> int:
 
 
 def _sums(layer: Layer, history: Hourly) -> Floats | None:
-    """The cells measured, the forecast's error, that of persistence, and the cells in the band."""
     table, made = history.values.get(layer.channel), _made_hour(layer)
     if table is None or made + layer.horizon_h not in history.hours:
         return None
     (truth,) = table[history.hours == made + layer.horizon_h]
-    last = _persistence(table[(history.hours <= made) & (history.hours >= made - MEMORY_H)])
-    columns = np.vstack([truth, last, unpack_grids(layer.grids, layer.site.cells)])
-    truth, last, value, low, high = columns[:, np.isfinite(columns).all(axis=0)]
-    each = np.abs(value - truth), np.abs(last - truth), (low <= truth) & (truth <= high)
-    return np.array([len(truth), *np.sum(each, axis=1)]) if len(truth) else None
-
-
-def _persistence(earlier: Floats) -> Floats:
-    """Each cell's last measurement or, if it has none, the site's last mean."""
-    earlier = earlier[np.isfinite(earlier).any(axis=1)][::-1]
-    if not len(earlier):
-        return np.full(earlier.shape[1], np.nan)
-    own = earlier[np.isfinite(earlier).argmax(axis=0), np.arange(earlier.shape[1])]
-    return np.asarray(np.nan_to_num(own, nan=np.nanmean(earlier[0])))
+    earlier = table[(history.hours <= made) & (history.hours >= made - MEMORY_H)]
+    guess = reduce(
+        Persistence.after, ({layer.channel: row} for row in earlier), Persistence()
+    ).guess
+    last = guess.get(layer.channel, np.full_like(truth, np.nan))
+    sums = score_sums(truth, last, unpack_grids(layer.grids, layer.site.cells))
+    return sums if sums[0] else None

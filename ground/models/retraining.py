@@ -81,12 +81,12 @@ def _lesson_or_refusal(station: Station) -> _Lesson | PlumegridError:
 
 def _learn(lesson: _Lesson) -> tuple[Bundle, tuple[Score, ...]]:
     """The candidate, and the current model's scores on the same held-out flights."""
-    from training.recipes import fine_tune  # TensorFlow is slow to load: refuse before it does.
+    from training.streaming.recipes import (
+        fine_tune,  # TensorFlow is slow to load: refuse before it does.
+    )
 
     trial = lesson.current, lesson.history, lesson.held_out_from
-    candidate = fine_tune(
-        *trial, Path(), lesson.data, simulated=lesson.simulated, report=progress.say
-    )
+    candidate = fine_tune(*trial, Path(), lesson.data, simulated=lesson.simulated)
     return candidate, score(*trial)
 
 

@@ -18,7 +18,7 @@ from plumegrid.errors import PlumegridError
 from plumegrid.model.features import Inputs
 
 STARTER = Path(__file__).with_name("starter")
-FORMAT = 2
+FORMAT = 3
 """Raised whenever the features or the network's inputs and outputs change their meaning."""
 MAX_FILE_BYTES = 16_000_000
 

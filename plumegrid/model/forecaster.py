@@ -16,7 +16,7 @@ from plumegrid.hourly import HOUR_S, Hourly, hour_start
 from plumegrid.model.bands import Bands, watched_places
 from plumegrid.model.bundle import STARTER, Bundle
 from plumegrid.model.features import HORIZONS_H, LogScale, Memory, advance
-from plumegrid.model.field import MEMORY_H, Field
+from plumegrid.model.features.field import MEMORY_H, Field
 from plumegrid.model.neighbourhood import Neighbourhood
 from plumegrid.model.published import PublishedNetwork
 from plumegrid.model.runtime import Int8Network, State
@@ -178,12 +178,12 @@ class Forecaster:
         hour, places, scales = before.hour + 1, self._around.places, self._inputs.scales
         air, weather = self._inputs.encode(values, (places,))
         memory, features = advance(before.memory, hour, air, weather, self._around)
-        now, bands, per_step = memory.field, before.bands, self._network.change_per_step
+        now, bands, per_step = memory.air.field, before.bands, self._network.change_per_step
         if isinstance(self._network, PublishedNetwork):
             state, changes = self._network.step(before.state, air, now.estimate)
         else:
-            state, table = self._network.step(before.state, features)
-            table, watched = table.reshape(len(scales), len(HORIZONS_H), 3, places), self._watched
+            state, table = self._network.step(before.state, features, now.site_age_h[:, 0] > 0)
+            watched = self._watched
             estimate = np.where(now.known, now.level + now.anomaly[:, watched], np.nan)
             issued = table[..., watched] * self._network.change_per_step[..., None]
             changes, bands = table.__getitem__, bands.after(air[:, watched], estimate, issued)

@@ -6,15 +6,14 @@ from contextlib import contextmanager
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
-from numpy.typing import NDArray
 
-from plumegrid.arrays import Ints
+from plumegrid.arrays import Ints, Mask
 from plumegrid.errors import PlumegridError
 from plumegrid.model.bundle import NETWORK, Bundle
-from plumegrid.model.features import HORIZON_UNITS, Features
+from plumegrid.model.features import LEAD_UNITS, LEADS_H, Features, Steps
 
-FEATURES, CHANGES = "features", "changes"
-"""The network's input and output. Every other input `x` is state, and comes back as `next_x`."""
+CHANGES, NEXT = "changes", "next_"
+"""The network's output. Every input `x` but those of `Features` is state, and gives `next_x`."""
 
 State = Mapping[str, np.ndarray]
 
@@ -45,9 +44,9 @@ class Int8Network:
             del signature  # LiteRT will not allocate or run while this refers to its tensors.
             for interpreter in self._interpreters:
                 interpreter.allocate_tensors()
-        self._batch = int(self._inputs[FEATURES]["shape"][0])
+        self._batch = int(self._outputs[CHANGES]["shape"][1])
         step = float(self._outputs[CHANGES]["quantization"][0])
-        self.change_per_step = step * np.array(HORIZON_UNITS, np.float32)[:, None]
+        self.change_per_step = step * np.array(LEAD_UNITS[:-1], np.float32)[:, None]
         """By horizon."""
 
     def empty_state(self, places: int) -> State:
@@ -55,28 +54,30 @@ class Int8Network:
         return {
             name: np.full((rows, tensor["shape"][1]), tensor["quantization"][1], np.int8)
             for name, tensor in self._inputs.items()
-            if name != FEATURES
+            if name not in Features._fields
         }
 
-    def step(self, state: State, features: Features) -> tuple[State, NDArray[np.int8]]:
-        """The next state, and the changes. Features and changes have the places last."""
-        places, rows = features.shape[1], len(next(iter(state.values())))
-        results = {
-            name: np.empty((rows, tensor["shape"][1]), np.int8)
-            for name, tensor in self._outputs.items()
-        }
-        given = {FEATURES: np.zeros((rows, len(features)), np.int8), **state}
+    def step(self, state: State, features: Features, idle: Mask) -> tuple[State, Steps]:
+        """The next state, and the changes as (channels, horizons, 3, places).
+
+        `idle` marks the channels that no place measured in this hour.
+        """
+        places, rows = features.place.shape[1], len(next(iter(state.values())))
+        padded = np.pad(features.place, [(0, 0), (0, rows - places)])
+        after = {name: np.empty_like(table) for name, table in state.items()}
+        changes = np.empty((self._outputs[CHANGES]["shape"][0], rows), np.int8)
 
         def run(interpreter: Interpreter, starts: Ints) -> None:
-            own = slice(starts[0], min(starts[-1] + self._batch, places))
-            given[FEATURES][own] = features[:, own].T
+            interpreter.set_tensor(self._inputs["site"]["index"], features.site)
             for start in starts.tolist():
                 batch = slice(start, start + self._batch)
-                for name, table in given.items():
+                interpreter.set_tensor(self._inputs["place"]["index"], padded[:, batch])
+                for name, table in state.items():
                     interpreter.set_tensor(self._inputs[name]["index"], table[batch])
                 interpreter.invoke()
-                for name, table in results.items():
-                    table[batch] = interpreter.get_tensor(self._outputs[name]["index"])
+                for name, table in after.items():
+                    table[batch] = interpreter.get_tensor(self._outputs[NEXT + name]["index"])
+                changes[:, batch] = interpreter.get_tensor(self._outputs[CHANGES]["index"])
 
         shares = np.array_split(np.arange(0, rows, self._batch), len(self._interpreters))
         first, *others = zip(self._interpreters, shares, strict=True)
@@ -85,4 +86,6 @@ class Int8Network:
             run(*first)
             for each in running:
                 each.result()
-        return {name: results[f"next_{name}"] for name in state}, results[CHANGES][:places].T
+        by_lead = changes.reshape(len(idle), len(LEADS_H), 3, rows)
+        by_lead[idle, 0] = by_lead[idle, -1]
+        return after, by_lead[:, :-1, :, :places]

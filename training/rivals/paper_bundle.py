@@ -11,6 +11,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
+from plumegrid import progress
 from plumegrid.arrays import Floats
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly, hour_start
@@ -19,13 +20,12 @@ from plumegrid.model.bundle import Bundle, Manifest, Paper, Score
 from plumegrid.model.features import Inputs
 from plumegrid.model.published import BATCH, NEXT_HOUR, WINDOW, Window, run_windows
 from training.histories import first_held_out_hour, inputs_for
-from training.network import weights_to_bytes
-from training.recipes import Report
 from training.rivals import cnn_lstm
 from training.rivals.cases import AHEAD_H
 from training.rivals.descent import trained
 from training.rivals.task import FULL, TOO_FEW, Task, mae
 from training.rivals.windows import Windows
+from training.streaming.weights import weights_to_bytes
 
 _HELD_OUT_CASES = 1500
 
@@ -38,20 +38,13 @@ def train(
     data: str,
     *,
     simulated: bool,
-    report: Report,
 ) -> Bundle:
     """A new model of every concentration that has enough measurements, not yet saved."""
     channels, budget = tuple(inputs_for(history).scales), replace(FULL, steps=steps)
-    task, networks, windows = (
-        Task(history, channels, first_held_out_hour(history), window, budget),
-        {},
-        {},
-    )
-    for channel in channels:
-        if not task.can_learn(channel):
-            report(f"{channel} is left out. {TOO_FEW}")
-            continue
-        report(f"Training the network for {channel}: {steps} steps")
+    task = Task(history, channels, first_held_out_hour(history), window, budget)
+    networks, windows = {}, {}
+    for channel in filter(task.can_learn, channels):
+        progress.say(f"Training the network for {channel}")
         windows[channel] = Windows.of(task, channel)
         networks[channel], _ = trained(cnn_lstm.network, windows[channel], task)
     if not networks:

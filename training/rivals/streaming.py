@@ -11,10 +11,10 @@ from plumegrid.hourly import Hourly, hour_start
 from plumegrid.model.bundle import STARTER, Bundle
 from plumegrid.model.forecaster import MEMORY_H, Forecast, Forecaster
 from plumegrid.site import Site
-from training import recipes
 from training.histories import between, measured_hours
 from training.rivals.cases import AHEAD_H, Cases
 from training.rivals.task import AQI, Task, air_quality_index
+from training.streaming import recipes
 
 
 def fit(task: Task) -> "Streaming":
@@ -24,7 +24,6 @@ def fit(task: Task) -> "Streaming":
         Path(),
         "a comparison",
         simulated=False,
-        report=lambda _: None,
         prior=Bundle.load(STARTER),
         most_steps=task.budget.streaming_steps,
     )

@@ -12,8 +12,8 @@ from plumegrid.site import Site
 from simulator.air import Air
 from simulator.survey import history
 from tests.cluster import cluster
-from training.export import export_int8
-from training.network import weights_from_bytes, weights_to_bytes
+from training.streaming.export import export_int8
+from training.streaming.weights import weights_from_bytes, weights_to_bytes
 from training.workers import SERIAL
 
 SITE = Site(21, 105.8, size_m=225)
@@ -47,8 +47,8 @@ def test_a_real_site_never_learns_from_simulated_or_bench_readings(tmp_path, fla
 def test_a_biased_model_is_replaced_without_learning_from_the_flights_that_judge_it(tmp_path):
     starter = Bundle.load(STARTER)
     weights = weights_from_bytes(starter.files[WEIGHTS])
-    for branch in ("changes_bias", "changes_outlook_bias"):
-        weights[branch][::3] += 0.6
+    for branch in ("changes.bias", "outlook_changes.bias"):
+        weights[branch][0, ::3] += 0.6
     biased = Bundle.of(tmp_path, starter.manifest, export_int8(weights), weights_to_bytes(weights))
 
     def retrained(name, readings, workers):

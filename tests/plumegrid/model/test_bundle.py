@@ -32,7 +32,7 @@ def test_a_bundle_travels_as_the_same_small_bytes(folder, tmp_path):
         ("weights.npz", lambda _: b"", "weights.npz does not match its hash"),
         ("manifest.json", lambda data: data.replace(b'"pm25"', b'"pm1"'), "manifest.json does not"),
         ("manifest.json", lambda data: data[:40], "manifest.json cannot be read"),
-        ("manifest.json", lambda data: data.replace(b'"format": 2', b'"format": 9'), "format 9"),
+        ("manifest.json", lambda data: data.replace(b'"format": 3', b'"format": 9'), "format 9"),
     ],
 )
 def test_damage_is_named(folder, name, damage, cause):

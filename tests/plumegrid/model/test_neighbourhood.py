@@ -21,3 +21,13 @@ def test_scattered_places_keep_a_constant_constant():
     lat, lon = np.random.default_rng(0).normal(40, 0.3, (2, 900))
     means = Neighbourhood(lat, lon).mean(np.full(900, 3, np.float32), NEAR)
     np.testing.assert_allclose(means, 3, rtol=1e-5)
+
+
+@pytest.mark.parametrize("side", [9, 41], ids=["paired", "binned"])
+def test_a_slope_points_to_where_the_values_rise(side):
+    site = Site(21, 105.8, size_m=22.5 * side)
+    around, (east_m, _) = Neighbourhood(*site.centers()), site.local_centers()
+    for values in (east_m, east_m + 500):
+        east, north = around.slope(values[None].astype(np.float32))
+        assert (east > 0).all()
+        assert abs(north[0, site.cells // 2]) < 1e-3 * east[0, site.cells // 2]

@@ -7,9 +7,8 @@ from ground.files.tables.headers.layout import Column, Layout
 from ground.files.tables.headers.meaning import Match
 from ground.files.tables.values import quality
 from plumegrid.arrays import Floats
+from plumegrid.moisture import humidity_percent
 
-# The Magnus formula over water, with the constants of Alduchov and Eskridge (1996).
-_MAGNUS_B, _MAGNUS_C = 17.625, 243.04
 _SATURATED_PERCENT = 110
 """Two thermometers in fog disagree a little. Beyond this, one of them is wrong."""
 
@@ -31,7 +30,7 @@ def derive_humidity(
     quality.blank_codes("temperature", dew_point, account, only_certain=False)
     dew_point_c = unit.convert(dew_point) if unit else dew_point
     quality.blank_impossible("temperature", dew_point_c, account)
-    percent = 100 * np.exp(_exponent(dew_point_c) - _exponent(temperature_c))
+    percent = humidity_percent(temperature_c, dew_point_c)
     wrong = percent > _SATURATED_PERCENT
     account.blanked["of humidity, as the dew point is above the temperature"] += int(wrong.sum())
     account.understood["humidity"] = (
@@ -39,7 +38,3 @@ def derive_humidity(
         f" {unit.name if unit else '°C'} (Magnus formula)"
     )
     return np.where(wrong, np.nan, np.minimum(percent, 100).round(1))
-
-
-def _exponent(celsius: Floats) -> Floats:
-    return _MAGNUS_B * celsius / (_MAGNUS_C + celsius)

@@ -7,9 +7,9 @@ from plumegrid.model.forecaster import Forecaster
 from plumegrid.site import Site
 from simulator.air import Air
 from simulator.survey import history
-from training.export import export_int8
-from training.network import weights_from_bytes
-from training.reference import float_medians
+from training.streaming.export import export_int8
+from training.streaming.reference import float_medians
+from training.streaming.weights import weights_from_bytes
 
 
 def test_the_starters_network_is_the_export_of_its_weights():
@@ -22,6 +22,6 @@ def test_int8_steps_follow_the_float_sequence_for_two_weeks():
     hourly = hourly_means(history(Air.random(1, site), site, 1_780_002_000, 14 * 24), site)
     model = Forecaster(hourly.lat, hourly.lon)
     stepped = np.stack([model.step(*hour).table("no2")[0, 1:] for hour in hourly])
-    ratio = stepped / float_medians(model.bundle, hourly)["no2"][:, 1:]
+    ratio = stepped / float_medians(model.bundle, hourly)["no2"][:, 1:-1]
     assert np.abs(ratio - 1).mean() < 0.015
     assert ratio[-24:].mean() == pytest.approx(1, abs=0.01)

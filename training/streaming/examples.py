@@ -7,8 +7,8 @@ import numpy as np
 
 from plumegrid.arrays import Floats, Ints, Mask
 from plumegrid.hourly import Hourly
-from plumegrid.model.features import HORIZONS_H, Features, Inputs, Memory, advance
-from plumegrid.model.field import MEMORY_H
+from plumegrid.model.features import LEADS_H, Inputs, Memory, Steps, advance
+from plumegrid.model.features.field import MEMORY_H
 from plumegrid.model.neighbourhood import Neighbourhood
 from training.histories import measured_hours
 
@@ -27,10 +27,10 @@ _MOST_PLACE_HOURS = 12_000_000
 class Examples:
     """Runs of hours, of one place each."""
 
-    features: Features
+    features: Steps
     """Shaped (runs, RUN_H, features)."""
     changes: Floats
-    """(runs, RUN_H, channels, horizons): later measurements less the estimate, or NaN."""
+    """(runs, RUN_H, channels, leads): later measurements less the estimate, or NaN."""
 
     @classmethod
     def concatenate(cls, parts: Sequence["Examples"]) -> "Examples":
@@ -39,7 +39,7 @@ class Examples:
             np.concatenate([part.changes for part in parts]),
         )
 
-    def windows(self, count: int, hours: int, rng: np.random.Generator) -> tuple[Features, Floats]:
+    def windows(self, count: int, hours: int, rng: np.random.Generator) -> tuple[Steps, Floats]:
         """Random parts of the runs, with the hours on the first axis."""
         runs = rng.integers(len(self.features), size=count)
         rows = hours * rng.integers(RUN_H // hours, size=count) + np.arange(hours)[:, None]
@@ -86,21 +86,27 @@ def _examples(
 ) -> Examples:
     """`hours` is (hours, stretches)."""
     air, weather = encode_hours(history, inputs, hours)
-    kept, truth = _truth(history, inputs, hours[0], len(hours) + max(HORIZONS_H), rng)
+    kept, truth = _truth(history, inputs, hours[0], len(hours) + max(LEADS_H), rng)
     _hide(air, weather, around, gaps, rng)
     memory, features, estimates = Memory.empty(air.shape[1:]), [], []
     for row, hour in enumerate(hours):
         memory, hour_features = advance(memory, hour, air[row], weather[row], around)
-        features.append(hour_features[..., kept])
-        estimates.append(np.where(memory.field.known, memory.field.estimate[..., kept], np.nan))
+        features.append(hour_features.of_places(kept))
+        field = memory.air.field
+        estimates.append(np.where(field.known, field.estimate[..., kept], np.nan))
     estimate = np.stack(estimates)
-    changes = np.stack([truth[h : h + len(hours)] - estimate for h in HORIZONS_H], axis=-1)
+    changes = np.stack([truth[h : h + len(hours)] - estimate for h in LEADS_H], axis=-1)
     # Where the present was given, there is nothing to learn about it.
     changes[..., 0][np.isfinite(air[..., kept])] = np.nan
-    changes = _runs(changes)
+    idle = np.isnan(air).all(axis=-1)
+    changes[..., 0][idle] = changes[..., -1][~idle] = np.nan
+    # Flights keep their times of day, and must not always fall on the same hours of a run.
+    rows = np.arange(len(hours))[:, None]
+    shifted = rows - (rows >= RUN_H) * rng.integers(RUN_H, size=hours.shape[1])
+    changes = _runs(changes, shifted)
     useful = np.asarray(np.isfinite(changes).any(axis=(1, 2, 3)))
     useful[0] = True  # Never an empty set, even if the gaps happen to hide everything.
-    return Examples(_runs(np.stack(features))[useful], changes[useful].astype(np.float16))
+    return Examples(_runs(np.stack(features), shifted)[useful], changes[useful].astype(np.float16))
 
 
 def _truth(
@@ -119,9 +125,9 @@ def _truth(
     return kept, encode_hours(targets, inputs, starts + np.arange(length_h)[:, None])[0]
 
 
-def _runs(table: np.ndarray) -> np.ndarray:
-    """(hours, stretches, x, places, ...) to (runs, RUN_H, x, ...)."""
-    moved = np.moveaxis(table, (1, 3), (0, 1))
+def _runs(table: np.ndarray, rows: Ints) -> np.ndarray:
+    """(hours, stretches, x, places, ...) to (runs, RUN_H, x, ...), by each stretch's `rows`."""
+    moved = np.moveaxis(table[rows, np.arange(table.shape[1])], (1, 3), (0, 1))
     return moved.reshape(-1, RUN_H, *moved.shape[3:])
 
 

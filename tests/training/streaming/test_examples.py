@@ -4,8 +4,8 @@ import pytest
 from plumegrid.hourly import Hourly
 from plumegrid.model.features import HORIZONS_H
 from plumegrid.site import Site
-from training.examples import draw_examples
 from training.histories import inputs_for
+from training.streaming.examples import draw_examples
 
 LAT, LON = Site(21, 105.8, size_m=135).centers()
 
@@ -18,7 +18,8 @@ def test_targets_are_later_measurements_of_the_same_place():
     changes = draw_examples(history, inputs, 50_000, np.random.default_rng(0)).changes[:, :, 0]
     per_hour = 0.01 / inputs.scales["pm25"].spread
     medians = np.nanmedian(changes.astype(float), axis=(0, 1))
-    assert medians == pytest.approx(per_hour * np.array(HORIZONS_H), rel=0.25, abs=1e-3)
+    # An hour with no measurement most often follows one that had them.
+    assert medians == pytest.approx(per_hour * np.array([*HORIZONS_H, 1]), rel=0.25, abs=1e-3)
 
 
 def test_the_present_is_a_target_only_where_it_was_hidden():

@@ -1,39 +1,40 @@
 """From hourly histories to a bundle: a new model, or an existing one fitted to a site."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
+from plumegrid import progress
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import Hourly, hour_start
 from plumegrid.model.bundle import WEIGHTS, Bundle, Manifest
 from plumegrid.model.features import Inputs
-from training.examples import Examples, draw_examples
-from training.export import export_int8
-from training.fitting import Descent, Schedule, calibrate_bands, with_bands
 from training.histories import between, first_held_out_hour, inputs_for
-from training.network import (
+from training.scoring import score
+from training.streaming.examples import Examples, draw_examples
+from training.streaming.export import export_int8
+from training.streaming.fitting import Descent, Schedule, calibrate_bands
+from training.streaming.weights import (
     Weights,
     for_other_channels,
     initial_weights,
     weights_from_bytes,
     weights_to_bytes,
+    with_scaled_outputs,
 )
-from training.scoring import score
 
 _HELD_OUT_ROWS = 60_000
-_MOST_ROWS = 1_400_000
+_MOST_ROWS = 1_000_000
 """The examples kept in memory. Making one costs as much as learning from it, so each is reused."""
 _REUSES = 3
 _LAST_SHARE = 0.25
 """Of the steps, those that follow the scoring and learn from every hour."""
 _OWN_GAPS = 0.25
 """A model for one site has met that site's real gaps, and needs few more."""
-
-Report = Callable[[str], None]
 
 
 def train(
@@ -42,7 +43,6 @@ def train(
     data: str,
     *,
     simulated: bool,
-    report: Report,
     prior: Bundle | None = None,
     most_steps: int | None = None,
 ) -> Bundle:
@@ -58,31 +58,33 @@ def train(
     earlier = [[between(h, end_hour=first_held_out_hour(h)) for h in group] for group in groups]
     later = [[between(h, start_hour=first_held_out_hour(h)) for h in group] for group in groups]
     inputs = inputs_for(earlier[0][0])
-    _require_overlap(inputs, later[0][0], report)
+    _require_overlap(inputs, later[0][0])
     draw = partial(_draw, inputs=inputs, gaps=1 if len(groups) > 1 else _OWN_GAPS, rng=rng)
     held_out = draw(later, _HELD_OUT_ROWS * len(groups))
 
     hours = sum(len(history.hours) for group in earlier for history in group)
     if prior and prior.manifest.trained_until <= hour_start(held_out_from):
         learnt = weights_from_bytes(prior.files[WEIGHTS])
-        weights = for_other_channels(learnt, prior.channels, tuple(inputs.scales), rng)
+        weights = for_other_channels(learnt, prior.channels, tuple(inputs.scales))
         schedule, data = Schedule.from_a_model(hours), f"{prior.folder.name}, then {data}"
     else:
-        weights = initial_weights(held_out[0].features.shape[-1], len(inputs.scales), rng)
+        weights = initial_weights(len(inputs.scales), rng)
         schedule = Schedule.from_scratch(hours)
-    steps = min(schedule.steps, most_steps or schedule.steps)
+    steps = min(len(groups) * schedule.steps, most_steps or sys.maxsize)
     last = Schedule(int(_LAST_SHARE * steps), schedule.learning_rate / 2)
     schedule = Schedule(steps - last.steps, schedule.learning_rate)
-    descent, progress = Descent(weights, rng), _progress(steps, report)
+    descent = Descent(weights, steps, rng)
     rows = min(schedule.rows // _REUSES, _MOST_ROWS * len(groups))
-    weights = descent.run(draw(earlier, rows), schedule, progress)
+    weights = descent.run(draw(earlier, rows), schedule)
 
     trained_until = hour_start(int(first.hours[-1]) + 1)
     manifest = Manifest(inputs=inputs, data=data, trained_until=trained_until, simulated=simulated)
     bands = calibrate_bands(weights, held_out)
-    scores = score(_bundle(folder, manifest, with_bands(weights, bands)), first, held_out_from)
-    weights = descent.run(draw(groups, rows * 2 // 3), last, progress)
-    return _bundle(folder, replace(manifest, scores=scores), with_bands(weights, bands))
+    scores = score(
+        _bundle(folder, manifest, with_scaled_outputs(weights, bands)), first, held_out_from
+    )
+    weights = descent.run(draw(groups, rows * 2 // 3), last)
+    return _bundle(folder, replace(manifest, scores=scores), with_scaled_outputs(weights, bands))
 
 
 def fine_tune(
@@ -93,43 +95,27 @@ def fine_tune(
     data: str,
     *,
     simulated: bool,
-    report: Report,
 ) -> Bundle:
     """`start` fitted to the hours before `held_out_from`. The later ones only give its scores."""
     rng, inputs = np.random.default_rng(0), start.manifest.inputs
     earlier = between(history, end_hour=held_out_from)
     schedule = Schedule.for_flights(len(earlier.hours))
     examples = _draw([[earlier]], schedule.rows // _REUSES, inputs=inputs, gaps=1, rng=rng)
-    descent = Descent(weights_from_bytes(start.files[WEIGHTS]), rng)
-    weights = descent.run(examples, schedule, _progress(schedule.steps, report))
+    descent = Descent(weights_from_bytes(start.files[WEIGHTS]), schedule.steps, rng)
+    weights = descent.run(examples, schedule)
     trained_until = hour_start(held_out_from)
     manifest = Manifest(inputs=inputs, data=data, trained_until=trained_until, simulated=simulated)
     scores = score(_bundle(folder, manifest, weights), history, held_out_from)
     return _bundle(folder, replace(manifest, scores=scores), weights)
 
 
-def _progress(steps: int, report: Report) -> Callable[[int], None]:
-    """Reports each tenth."""
-    done = 0
-
-    def after(more: int) -> None:
-        nonlocal done
-        before, done = done, done + more
-        if (tenths := 10 * done // steps) > 10 * before // steps:
-            report(f"Training: {tenths / 10:.0%}")
-
-    return after
-
-
-def _require_overlap(inputs: Inputs, held_out: Hourly, report: Report) -> None:
+def _require_overlap(inputs: Inputs, held_out: Hourly) -> None:
     late = inputs_for(held_out).scales.keys()
     if not late & inputs.scales.keys():
         raise PlumegridError(
             f"The latest readings, which check the model, hold only {', '.join(late)}, and the"
             f" earlier ones only {', '.join(inputs.scales)}. Leave the latest out with --until."
         )
-    for channel in sorted(late - inputs.scales.keys()):
-        report(f"{channel} is left out: only the latest hours, which check the model, hold it.")
 
 
 def _draw(
@@ -140,6 +126,8 @@ def _draw(
     gaps: float,
     rng: np.random.Generator,
 ) -> list[Examples]:
+    progress.say("Making examples")
+
     def of_group(group: Sequence[Hourly]) -> Examples:
         each = rows // len(groups) // len(group)
         return Examples.concatenate([draw_examples(h, inputs, each, rng, gaps) for h in group])
@@ -149,5 +137,5 @@ def _draw(
 
 def _bundle(folder: Path, manifest: Manifest, weights: Weights) -> Bundle:
     # Half precision is far finer than int8, and packs into much less for the link.
-    weights = {name: each.astype(np.float16).astype(np.float32) for name, each in weights.items()}
-    return Bundle.of(folder, manifest, export_int8(weights), weights_to_bytes(weights))
+    stored = weights_to_bytes({name: each.astype(np.float16) for name, each in weights.items()})
+    return Bundle.of(folder, manifest, export_int8(weights_from_bytes(stored)), stored)

@@ -1,6 +1,6 @@
 """Gradient descent on the quantile loss, and the widening of bands to hold what they promise."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,28 +8,26 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from plumegrid import progress
 from plumegrid.arrays import Floats
 from plumegrid.model.bands import COVERAGE
-from plumegrid.model.features import (
-    AIR_FEATURES,
-    HORIZON_UNITS,
-    HORIZONS_H,
-    SLOW_FEATURES,
-    STEPS_PER_UNIT,
-)
-from training.examples import RUN_H, Examples
-from training.network import Tensors, Weights, run_cnn_lstm, run_outlook, run_sequence
+from plumegrid.model.features import SLOW_AIR, SLOW_SETTING, STEPS_PER_UNIT, WIDTHS
+from training.streaming.examples import RUN_H, Examples
+from training.streaming.network import CNN_LSTM, OUTLOOK, Layer, feature_columns
+from training.streaming.sequence import Tensors, predict, run
+from training.streaming.weights import Weights, channel_count
 
-_RUNS, _OUTLOOK_ROWS = 128, 320
+_RUNS, _OUTLOOK_ROWS = 96, 192
 """A batch of each branch."""
 _BAND_WEIGHT = 0.3
-_PEAK_EMPHASIS = (0.7, 0.7, 0.5, 0.2)
+_PEAK_EMPHASIS = (0.7, 0.85, 0.7, 0.7, 0.7)
 """An error in the logarithm costs more µg/m³ the higher the level, so high levels count more."""
-_ROUNDING = (0.01, 0.01, 0.1, 0.25)
-"""By horizon, the error below which the loss is a square, which chance sways less."""
+_LEVEL_FORESEEN = (0, 0, 1, 1, 0)
+"""By lead, whether that level is the forecast or the present one."""
+_ROUNDING = (0.01, 0.01, 0.1, 0.25, 0.05)
+"""By lead, the error below which the loss is a square, which chance sways less."""
 _WEIGHT_DECAY = 0.3
-_MIN_STEPS, _MAX_STEPS = 300, 12_000
-_ROUNDS = 10
+_MIN_STEPS, _MAX_STEPS = 300, 8_000
 _MIN_CALIBRATION_TARGETS = 200
 _NOISE_ROWS = 8192
 
@@ -38,16 +36,17 @@ _NOISE_ROWS = 8192
 class _Branch:
     """How one branch learns. Blurred features keep it from recognising a day and its sequel."""
 
-    run: Callable[[Tensors, tf.Tensor], tf.Tensor]
-    horizon_weights: tuple[float, ...]
+    layers: Mapping[str, Layer]
+    lead_weights: tuple[float, ...]
     noise: float
+    site_noise: float
     level_noise: float
     slow_noise: float
     dropout: float
 
 
-_CNN_LSTM = _Branch(run_cnn_lstm, (5, 6, 0.7, 0.1), 0.06, 0.1, 0.5, 0)
-_OUTLOOK = _Branch(run_outlook, (1, 1.5, 1, 0.7), 0.15, 0.3, 0.9, 0.1)
+_CNN_LSTM = _Branch(CNN_LSTM, (9, 6, 1.2, 0.05, 1), 0.03, 0.2, 0.1, 0.8, 0)
+_OUTLOOK = _Branch(OUTLOOK, (0.1, 0.1, 1, 1, 0.3), 0.07, 0.27, 0.2, 0.8, 0.1)
 
 
 @dataclass(frozen=True)
@@ -79,26 +78,23 @@ class Schedule:
 class Descent:
     """Compiled once, for any number of runs. A batch takes equally from each set of examples."""
 
-    def __init__(self, start: Weights, rng: np.random.Generator) -> None:
+    def __init__(self, start: Weights, all_steps: int, rng: np.random.Generator) -> None:
         self._weights = {name: tf.Variable(value) for name, value in start.items()}
         self._optimizer = keras.optimizers.AdamW(0.0, _WEIGHT_DECAY, beta_2=0.99)
         self._optimizer.build(list(self._weights.values()))
-        self._step = tf.function(self._descend, jit_compile=True)
-        self._rng, features = rng, len(start["pointwise"])
-        channels = len(start["changes_bias"]) // (3 * len(HORIZONS_H))
-        self._blurs = [_blurs(each, features, channels, rng) for each in (_CNN_LSTM, _OUTLOOK)]
+        self._step = tf.function(self._descend, autograph=False, jit_compile=True)
+        self._rng, self._done, self._all_steps = rng, 0, all_steps
+        self._blurs = [_blurs(each, channel_count(start), rng) for each in (_CNN_LSTM, _OUTLOOK)]
 
-    def run(
-        self, sets: Sequence[Examples], schedule: Schedule, report: Callable[[int], None]
-    ) -> Weights:
-        """Goes on from the last run. `report` is told of each part's steps, once they are done."""
+    def run(self, sets: Sequence[Examples], schedule: Schedule) -> Weights:
+        """Goes on from the last run."""
         share = np.linspace(0, 1, schedule.steps + 2)[1:-1]
         rates = schedule.learning_rate * np.minimum(20 * share, (1 - share) / 0.8).clip(max=1)
-        for part in np.array_split(rates.astype(np.float32), _ROUNDS):
-            for rate in part:
-                windows = self._batch(sets, _RUNS, RUN_H, self._blurs[0])
-                self._step(rate, windows, self._batch(sets, _OUTLOOK_ROWS, 1, self._blurs[1]))
-            report(len(part))
+        for rate in rates.astype(np.float32):
+            windows = self._batch(sets, _RUNS, RUN_H, self._blurs[0])
+            self._step(rate, windows, self._batch(sets, _OUTLOOK_ROWS, 1, self._blurs[1]))
+            self._done += 1
+            progress.say(f"Training: {self._done / self._all_steps:.0%}")
         return {name: value.numpy() for name, value in self._weights.items()}
 
     def _batch(
@@ -118,13 +114,19 @@ class Descent:
         self._optimizer.apply(tape.gradient(loss, variables), variables)
 
 
-def _blurs(branch: _Branch, features: int, channels: int, rng: np.random.Generator) -> Floats:
+def _blurs(branch: _Branch, channels: int, rng: np.random.Generator) -> Floats:
     """(2, rows, features): offsets and factors, drawn once as that is slow."""
-    spread = np.full(features, branch.noise)
-    spread[AIR_FEATURES * channels :][:SLOW_FEATURES] += branch.slow_noise
-    spread[channels : 2 * channels] += branch.slow_noise
-    offsets = spread * rng.standard_normal((_NOISE_ROWS, features))
-    offsets[:, :channels] += branch.level_noise * rng.standard_normal((_NOISE_ROWS, 1))
+    parts = {
+        part: np.arange(columns.start, columns.stop).reshape(-1, WIDTHS[part])
+        for part, columns in feature_columns(channels)
+    }
+    spread = np.full(sum(each.size for each in parts.values()), branch.noise)
+    for part, slow in (("site_air", SLOW_AIR), ("site_setting", SLOW_SETTING)):
+        spread[parts[part]] = branch.site_noise
+        spread[parts[part][:, slow]] += branch.slow_noise
+    offsets = spread * rng.standard_normal((_NOISE_ROWS, len(spread)))
+    levels = np.hstack([each[:, 0] for part, each in parts.items() if part != "place_setting"])
+    offsets[:, levels] += branch.level_noise * rng.standard_normal((_NOISE_ROWS, 1))
     kept = rng.random(offsets.shape) >= branch.dropout
     return np.stack([offsets, kept / (1 - branch.dropout)], dtype=np.float32)
 
@@ -137,34 +139,17 @@ def calibrate_bands(weights: Weights, held_out: Sequence[Examples]) -> Floats:
         both = ratios[(slice(None), *output)]
         both = both[np.isfinite(both[:, 0])]
         if len(both) >= _MIN_CALIBRATION_TARGETS:
-            factors[output][1:] = np.quantile(both, (1 + COVERAGE) / 2, axis=0).clip(0.9, 2)
-    return factors.ravel()
-
-
-def with_bands(weights: Weights, factors: Floats) -> Weights:
-    return {
-        name: value * factors if name.startswith("changes") else value
-        for name, value in weights.items()
-    }
+            factors[output][1:] = np.quantile(both, (1 + COVERAGE) / 2, axis=0).clip(0.8, 2)
+    return factors
 
 
 def _band_ratios(weights: Weights, examples: Examples) -> Floats:
-    """(rows, channels, horizons, 2): the error, in widths of the band below and above."""
+    """(rows, channels, leads, 2): the error, in widths of the band below and above."""
     features, changes = examples.features.swapaxes(0, 1), examples.changes.swapaxes(0, 1)
     median, below, above = (part.numpy() for part in predict(weights, features))
     error = (changes - median)[..., None] * [-1, 1]
     ratios = error / np.maximum(np.stack([below, above], axis=-1), 0.02)
     return np.asarray(ratios.reshape(-1, *ratios.shape[2:]))
-
-
-def predict(weights: Tensors, features: tf.Tensor) -> list[tf.Tensor]:
-    """The median's change and the band's two widths, each (hours, rows, channels, horizons)."""
-    return _parts(run_sequence(weights, tf.cast(features, tf.float32) / STEPS_PER_UNIT))
-
-
-def _parts(outputs: tf.Tensor) -> list[tf.Tensor]:
-    shaped = tf.reshape(outputs, (*outputs.shape[:2], -1, len(HORIZONS_H), 3))
-    return [part * HORIZON_UNITS for part in tf.unstack(shaped, axis=-1)]
 
 
 def _loss(
@@ -176,15 +161,16 @@ def _loss(
     factors: tf.Tensor,
 ) -> tf.Tensor:
     features, changes = tf.cast(features, tf.float32) / STEPS_PER_UNIT, tf.cast(changes, tf.float32)
-    median, below, above = _parts(branch.run(weights, (features + offsets) * factors))
+    median, below, above = run(branch.layers, weights, (features + offsets) * factors)
     known = tf.math.is_finite(changes)
     error = tf.where(known, changes, 0.0) - median
-    level = tf.clip_by_value(features[..., : changes.shape[2], None], -2.0, 2.0)
+    estimates = features[..., :: WIDTHS["place_air"]][..., : changes.shape[2], None]
+    level = tf.clip_by_value(estimates + tf.stop_gradient(median) * _LEVEL_FORESEEN, -2.0, 2.0)
     tail, settled = (1 - COVERAGE) / 2, tf.stop_gradient(error)
     band = _pinball(settled + below, tail) + _pinball(settled - above, 1 - tail)
     distance = tf.sqrt(tf.square(error) + tf.square(_ROUNDING))
     losses = tf.exp(level * _PEAK_EMPHASIS) * distance / 2 + _BAND_WEIGHT * band
-    return tf.reduce_mean(losses * tf.cast(known, tf.float32) * branch.horizon_weights)
+    return tf.reduce_mean(losses * tf.cast(known, tf.float32) * branch.lead_weights)
 
 
 def _pinball(error: tf.Tensor, quantile: float) -> tf.Tensor:
