@@ -12,7 +12,7 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.planning_scenarios import CHANNEL, HELD_OUT, SITE, Bent
+from benchmarks.planning_scenarios import CHANNEL, HELD_OUT, SITE, Bent, Ridged
 from ground.maps import History, Wind, map_channel
 from simulator.air import DAY_S, Air
 from simulator.sensors.response import TYPICAL, Response
@@ -73,6 +73,7 @@ KINDS = {
     "Flown 4 m higher": Kind(alt_m=44),
     "Wind stated 60° wrong": Kind(wind_error_deg=60),
     "A slow, coarse sensor": Kind(sensor=replace(TYPICAL[CHANNEL], t90_s=120, step=19)),
+    "Ridged plumes": Kind(Ridged),
     "Bent, lopsided plumes": Kind(Bent),
     "A road and a stack": Kind(before=_road, today=_road),
     "Fixed patches": Kind(Patches),

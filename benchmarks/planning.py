@@ -1,16 +1,17 @@
 """Map error against flight time: adaptive plans, and the best evenly spaced lawnmower.
 
-Every route is one flight at 8 m/s, timed from arming to disarming by the same model, and mapped by
-the same inversion. For each time, the lawnmower is the densest that fits, with no tie line to pay
-for, in whichever of four directions gives the lowest error over the sites.
+Every route is one flight at 8 m/s, timed from arming to disarming by the same model, and mapped in
+the same way with the same history. For each time, the lawnmower is the densest that fits, with no
+tie line to pay for, in whichever of five layouts gives the lowest error over the sites.
 
-    python -m benchmarks.planning [SITES]
+    python -m benchmarks.planning [SITES [gaussian|ridged|bent]]
 """
 
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import shapely
@@ -18,15 +19,28 @@ from rich.console import Console
 from rich.table import Table
 from threadpoolctl import threadpool_limits
 
-from benchmarks.planning_scenarios import CHANNEL, HELD_OUT, HOME, SITE, SPEED_M_S, Scenario
+from benchmarks.planning_scenarios import (
+    CHANNEL,
+    HELD_OUT,
+    HOME,
+    SITE,
+    SPEED_M_S,
+    Bent,
+    Ridged,
+    Scenario,
+)
 from ground.planning import Request, plan_flights
 from ground.planning.routing.batteries import ON_THE_SPOT_S
 from plumegrid.route import STOCK_AIRSPEED_M_S, Airflow, Route
+from simulator.air import Air
 
-MINUTES = (5, 10, 15, 20, 30, 40)
+MINUTES = (5, 10, 15, 20, 30, 40, 60)
+ADAPTIVE_MINUTES = (5, 10, 15, 20, 30)
 NEW_SOURCE_MINUTES = (10, 15, 20)
+PLUMES = {"gaussian": Air, "ridged": Ridged, "bent": Bent}
 DIRECTIONS = {
     "across the wind": lambda from_deg: from_deg + 90,
+    "across, and back": lambda from_deg: from_deg + 90,
     "along the wind": lambda from_deg: from_deg,
     "north-south": lambda _: 0,
     "east-west": lambda _: 90,
@@ -50,10 +64,10 @@ def lawnmower(scenario: Scenario, minutes: float, direction: str) -> Route:
     """Lines may stop a quarter of their spacing short of the edge, if that lets another fit."""
     along = np.exp(1j * np.radians(90 - DIRECTIONS[direction](scenario.wind[1])))
     airflow = Airflow(*scenario.wind, STOCK_AIRSPEED_M_S)
-    best = None
+    laid, best = _interlaced if direction == "across, and back" else np.asarray, None
     for count in range(1, 41):
         routes = [
-            Route(lines, 40, SPEED_M_S, HOME, airflow=airflow)
+            Route(laid(lines), 40, SPEED_M_S, HOME, airflow=airflow)
             for short in (0, 0.25)
             for lines in _lines(along, count, short)
         ]
@@ -80,6 +94,15 @@ def _lines(along, count, short):
     return [each.reshape(-1, 2) for each in (ends, ends[::-1, ::-1], ends[:, ::-1], ends[::-1])]
 
 
+def _interlaced(waypoints):
+    """Every other line on the way out and the rest on the way back, to meet each plume twice."""
+    lines = waypoints.reshape(-1, 2, 2).copy()
+    lines[1::2] = lines[1::2, ::-1]
+    lines = np.concatenate([lines[::2], lines[1::2][::-1]])
+    lines[1::2] = lines[1::2, ::-1]
+    return lines.reshape(-1, 2)
+
+
 @dataclass(frozen=True)
 class Flight:
     error: float
@@ -88,65 +111,64 @@ class Flight:
     planning_s: float
 
 
-def score(seed: int) -> dict[tuple[str, float], Flight]:
+def score(seed: int, kind: type[Air] = Air) -> dict[tuple[str, float], Flight]:
     """Every route on one site, by its name and the minutes allowed."""
-    scenario, with_new_source = Scenario(seed), Scenario(seed, has_new_source=True)
-    assert len(scenario.earlier)  # Simulated here, so that it is not timed as planning.
+    scenario = Scenario(seed, kind)
+    with_new_source = Scenario(seed, kind, has_new_source=True)
+    cases = [("adaptive", minutes) for minutes in ADAPTIVE_MINUTES]
+    cases += [(name, minutes) for name in DIRECTIONS for minutes in MINUTES]
+    assert len(scenario.earlier.readings)  # Simulated here, so that it is not timed as planning.
     flights = {}
-    for minutes in MINUTES:
-        for name in ("adaptive", *DIRECTIONS):
-            start_s = time.process_time()
-            if name == "adaptive":
-                route = adaptive(scenario, minutes)
-            else:
-                route = lawnmower(scenario, minutes, name)
-            planning_s = time.process_time() - start_s
-            tested = minutes in NEW_SOURCE_MINUTES and name in ("adaptive", "across the wind")
-            found = with_new_source.finds_new_source(route) if tested else None
-            flown = (route.duration_s + ON_THE_SPOT_S) / 60
-            flights[name, minutes] = Flight(scenario.error(route), flown, found, planning_s)
+    for name, minutes in cases:
+        start_s, planned = time.process_time(), name == "adaptive"
+        route = adaptive(scenario, minutes) if planned else lawnmower(scenario, minutes, name)
+        planning_s = time.process_time() - start_s
+        tested = minutes in NEW_SOURCE_MINUTES and name in ("adaptive", "across the wind")
+        found = with_new_source.finds_new_source(route) if tested else None
+        flown = (route.duration_s + ON_THE_SPOT_S) / 60
+        flights[name, minutes] = Flight(scenario.error(route), flown, found, planning_s)
     return flights
 
 
 def report(sites: list[dict[tuple[str, float], Flight]]) -> None:
-    def mean_error(name, minutes):
-        return np.exp(np.mean([np.log(site[name, minutes].error) for site in sites]))
-
-    def flown(name, minutes):
-        return np.mean([site[name, minutes].minutes for site in sites])
+    def logs(name, minutes):
+        return np.log([site[name, minutes].error for site in sites])
 
     def found(name, minutes):
         results = [site[name, minutes].found_new_source for site in sites]
         return "" if None in results else f"{sum(results)} of {len(results)}"
 
-    best = {m: min(DIRECTIONS, key=lambda name: mean_error(name, m)) for m in MINUTES}
-    # The lawnmower's curve, never rising, from its longest flight to its shortest.
-    curve = np.log(np.minimum.accumulate([mean_error(best[m], m) for m in MINUTES]))[::-1]
-    curve_minutes = np.log([flown(best[m], m) for m in MINUTES])[::-1]
+    def against_twice_the_time(minutes):
+        """Against the best lawnmower of that time or less, and the ratio's 90% interval."""
+        peers = (logs(best[m], m) for m in MINUTES if m <= 2 * minutes)
+        ratios = logs("adaptive", minutes) - min(peers, key=np.mean)
+        margin = 1.645 * ratios.std(ddof=1) / np.sqrt(len(ratios))
+        return "{:.2f} ({:.2f}-{:.2f})".format(*np.exp(ratios.mean() + margin * np.r_[0, -1, 1]))
+
+    best = {m: min(DIRECTIONS, key=lambda name: logs(name, m).mean()) for m in MINUTES}
     table = Table(
-        *("Minutes allowed", "Adaptive RMSE", "Lawnmower RMSE", "Its lines", "Its minutes"),
-        *(
-            "Adaptive's share of the time for equal error",
-            "New source: adaptive",
-            "Across the wind",
-        ),
+        *("Minutes allowed", "Lawnmower RMSE", "Its lines", "Its minutes", "Adaptive RMSE"),
+        *("Over the lawnmower's in twice the time", "New source: adaptive", "Across the wind"),
         title=f"{CHANNEL} in µg/m³, geometric mean over {len(sites)} simulated sites",
     )
-    for minutes in MINUTES:
-        error, peer = mean_error("adaptive", minutes), best[minutes]
-        equal = np.exp(np.interp(np.log(error), curve, curve_minutes))
-        bound = "< " if np.log(error) < curve[0] else "> " if np.log(error) > curve[-1] else ""
-        table.add_row(
-            *(f"{minutes:g}", f"{error:.1f}", f"{mean_error(peer, minutes):.1f}", peer),
-            *(f"{flown(peer, minutes):.1f}", f"{bound}{flown('adaptive', minutes) / equal:.2f}"),
-            *(found("adaptive", minutes), found("across the wind", minutes)),
-        )
+    for minutes, peer in best.items():
+        flown = np.mean([site[peer, minutes].minutes for site in sites])
+        row = [f"{minutes:g}", f"{np.exp(logs(peer, minutes).mean()):.2f}", peer, f"{flown:.1f}"]
+        if minutes in ADAPTIVE_MINUTES:
+            row += [f"{np.exp(logs('adaptive', minutes).mean()):.2f}"]
+            row += [against_twice_the_time(minutes)]
+            row += [found("adaptive", minutes), found("across the wind", minutes)]
+        table.add_row(*row)
     Console(width=120).print(table)
-    slowest_s = max(site["adaptive", m].planning_s for site in sites for m in MINUTES)
+    slowest_s = max(site["adaptive", m].planning_s for site in sites for m in ADAPTIVE_MINUTES)
     print(f"The slowest adaptive plan took {slowest_s:.1f} s of CPU.")
 
 
-if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 10
+def main(count: str = "12", plumes: str = "gaussian") -> None:
+    seeds = range(HELD_OUT, HELD_OUT + int(count))
     with ProcessPoolExecutor(2, initializer=threadpool_limits, initargs=(1,)) as pool:
-        report(list(pool.map(score, range(HELD_OUT, HELD_OUT + count))))
+        report(list(pool.map(partial(score, kind=PLUMES[plumes]), seeds)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

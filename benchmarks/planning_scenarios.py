@@ -6,7 +6,7 @@ flights on lines 90 m apart. Home is the south-west corner. The wind at take-off
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -26,6 +26,24 @@ SPEED_M_S = 8.0
 
 _SENSORS = {CHANNEL: TYPICAL[CHANNEL]}
 _CORNER_M = 0.4 * SITE.size_m
+
+
+class Ridged(Air):
+    """Plumes of another formula: a sharp ridge, linear widening and exponential fading.
+
+    They reach the flown height only some way downwind, as those of low sources do.
+    """
+
+    def _plume(self, source, time_s, easting_m, northing_m, alt_m, speed_m_s, from_deg):
+        offset_m = easting_m - source.easting_m + 1j * (northing_m - source.northing_m)
+        offset_m = offset_m * np.exp(-1j * np.radians(270 - from_deg))
+        travel_m = np.maximum(offset_m.real, 0)
+        left_s = time_s - travel_m / speed_m_s
+        swing = np.radians(self.meander_deg) * self.wanders["meander"](left_s)
+        across = (offset_m.imag - swing * travel_m) / (source.spread_m + 0.15 * travel_m)
+        along = -np.expm1(-travel_m / source.height_m) * np.exp(-travel_m / 400)
+        strength = 5 / speed_m_s * self._flutter(source.puffs, left_s)
+        return strength * along * np.exp(-(np.abs(across) ** 1.4))
 
 
 class Bent(Air):
@@ -58,20 +76,9 @@ class Scenario:
     def start_s(self) -> float:
         return 1_780_000_000.0 + np.random.default_rng((self.seed, 0)).uniform(0, 30 * DAY_S)
 
-    @cached_property
+    @property
     def earlier(self) -> History:
-        since_s = self.start_s - 3 * DAY_S
-        readings = history(
-            self._lasting,
-            SITE,
-            since_s,
-            72,
-            _SENSORS,
-            self.seed,
-            solar_hours=(9, 15),
-            with_wind=True,
-        )
-        return History(readings)
+        return _history(replace(self, has_new_source=False))
 
     @cached_property
     def wind(self) -> tuple[float, float]:
@@ -115,3 +122,13 @@ class Scenario:
 
     def _truth(self, route: Route, air: Air | None = None) -> Floats:
         return (air or self.air).cell_mean(CHANNEL, self.start_s, self.start_s + route.duration_s)
+
+
+@lru_cache(1)
+def _history(scenario: Scenario) -> History:
+    since_s, seed = scenario.start_s - 3 * DAY_S, scenario.seed
+    return History(
+        history(
+            scenario.air, SITE, since_s, 72, _SENSORS, seed, solar_hours=(9, 15), with_wind=True
+        )
+    )

@@ -40,7 +40,7 @@ _LENIENCY = 1.25
 """One survey measures the air's unrest less well than all the earlier flights did."""
 _CLEAR_NOISES, _NEAR_STEPS = 10.0, 4.0
 _ZERO_ERROR = 1.5
-_SHAPE_ERROR = 0.07
+_SHAPE_ERROR = 0.08
 
 
 def draw(sources: Sources, survey: Survey, site: Site, wind_during: WindDuring) -> Estimate | None:

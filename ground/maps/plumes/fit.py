@@ -33,9 +33,11 @@ from plumegrid.arrays import Floats
 
 _NUDGE = 1e-4
 _DAMPING = 0.8
-_COMMON_STEP = Common(0.3, 0.2, 0.3, 0.1, 0.3, 2.0, 0.08, 0.15)
+_COMMON_STEP = Common(0.3, 0.2, 0.3, 0.25, 0.2, 0.1, 0.3, 2.0, 0.08, 0.15)
 _LOG_STEP = 0.5
 _FIRST_STEPS = 16
+_FLICKER_SHARE = 0.25
+"""Of the deviations of strength and swing: what is too quick for the swells to follow."""
 _DRIFT_WAVES = 4
 _DRIFT_SHARE = 0.03
 """Of the background's level."""
@@ -200,6 +202,9 @@ class Linearised:
         self._noise = fit.unrest.noise**2, (fit.unrest.noise_share * self.plumes) ** 2
         misfit = stretch.value - self.plumes + loadings @ weights.ravel()
         loadings *= self.sd.ravel()
+        flicker = fit.unrest.strength**2 * np.sum(air.plumes**2, axis=1)
+        flicker += (fit.unrest.swing_rad * air.by_swing.sum(axis=1)) ** 2
+        self._flicker = self.response * (_FLICKER_SHARE * np.sqrt(flicker))
         self.whitener = self._whitener(loadings)
         self._loadings = loadings
         self.misfit: Floats = self.whitener @ (misfit - np.quantile(stretch.value, 0.2))
@@ -219,6 +224,7 @@ class Linearised:
     def unexplained(self) -> Floats:
         """The readings less the plumes, and less what the sensor held from before the stretch."""
         rest = self.stretch.value - self.plumes
+        rest -= self._flicker @ (self.misfit @ self.whitener @ self._flicker)
         held = np.column_stack([self.response[:, 0], np.ones(len(rest))])
         size = np.linalg.lstsq(held[:_FIRST_STEPS], rest[:_FIRST_STEPS])[0][0]
         return np.asarray(rest - size * held[:, 0])
@@ -250,7 +256,7 @@ class Linearised:
         drift *= _DRIFT_SHARE * abs(np.quantile(value, 0.2))
         # The level, and what the sensor still held from before the stretch.
         unknown = value.std() * np.column_stack([np.ones(len(steps)), self.response[:, 0]])
-        columns = np.column_stack([loadings, drift, unknown])
+        columns = np.column_stack([loadings, self._flicker, drift, unknown])
         covariance = columns @ columns.T + self._unrest.unexplained**2 * self.stretch.memory
         covariance[steps, steps] += sum(self._noise) + 1e-6 * value.var() + 1e-12
         lower = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)[0]

@@ -9,21 +9,21 @@ import numpy as np
 from ground.maps.inversion.legs import without_glitches
 from ground.maps.plumes.fit import BACKGROUND, Belief, Change, Fit, Unrest
 from ground.maps.plumes.search import Search
-from ground.maps.plumes.shape import COMMON, OWN, SENSOR, STRENGTH, TURN, Common, own_of
+from ground.maps.plumes.shape import COMMON, OWN, SENSOR, STRENGTH, TURN, Common, common_of, own_of
 from ground.maps.plumes.stretches import Stretch, WindDuring, step_for, stretches_of
 from ground.maps.survey import Survey
 
-_MOST_STRETCHES = 8
-_COMMON = Common(math.log(25), 1.2, 1.5, 0.0, 0.0, 0.5, 0.1, 0.0)
-_COMMON_SD = Common(0.7, 0.4, 0.5, 0.1, 0.6, 3.0, 0.15, 0.3)
+_MOST_STRETCHES = 6
+_COMMON = Common(math.log(25), 1.2, 1.5, 1.8, 0.2, 0.0, 0.0, 0.5, 0.1, 0.0)
+_COMMON_SD = Common(0.7, 0.4, 0.5, 0.4, 0.4, 0.1, 0.6, 3.0, 0.15, 0.3)
 _BETWEEN_SURVEYS = Change(strength=0.3, turn_rad=0.08)
 _ALL_STRENGTHS_SD, _OWN_STRENGTH_SD = 0.25, 0.2
 """Of the log, from the earlier flights to a new one."""
 _STATED_WIND_SD_RAD = 0.1
 _SENSOR_AGEING_SD = (0.1, 0.7, 0.03, 0.03)
-_WILDEST_STRENGTH, _WILDEST_SWING_RAD = 0.35, 0.2
+_WILDEST_STRENGTH, _WILDEST_SWING_RAD = 0.33, 0.2
 _MOST_UNEXPLAINED = 0.12
-_OTHER_WIND_DEG, _PLAIN_STRENGTH = 20.0, 0.26
+_STEEPEST_FADING = 2.6
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,8 @@ def learn(survey: Survey, wind_during: WindDuring) -> Sources | None:
     if not fit.sources:
         return None
     fit = search.grown(fit.improved(2, fitting=BACKGROUND)).improved(3, fitting=Unrest._fields)
-    if not explains(fit) or (_in_one_wind(stretches) and fit.unrest.strength > _PLAIN_STRENGTH):
-        return None
-    return Sources(Belief(fit.parameters, fit.posterior.covariance), fit.unrest, stretches, search)
-
-
-def _in_one_wind(stretches: Sequence[Stretch]) -> bool:
-    """Then nothing has shown that the foul air turns with the wind, as plumes do."""
-    towards = np.exp(1j * np.radians([each.wind.from_deg for each in stretches]))
-    return bool(np.ptp(np.angle(towards / towards[0], deg=True)) < _OTHER_WIND_DEG)
+    belief = Belief(fit.parameters, fit.posterior.covariance)
+    return Sources(belief, fit.unrest, stretches, search) if explains(fit) else None
 
 
 def spread_of(stretches: Sequence[Stretch]) -> float:
@@ -94,11 +87,13 @@ def spread_of(stretches: Sequence[Stretch]) -> float:
 def explains(fit: Fit, leniency: float = 1.0) -> bool:
     """Whether the air is plumes from these sources, and not just something that they can mimic.
 
-    They mimic a road or a fixed patch only by swelling and swinging wildly, and then map it badly.
+    They mimic a fixed patch only by swelling and swinging wildly, or by ending more abruptly than
+    dilution can end a plume, and then map it badly.
     """
     unrest = Unrest(*(each / leniency for each in fit.unrest))
     return bool(
-        unrest.strength <= _WILDEST_STRENGTH
+        common_of(fit.parameters).fading_power <= _STEEPEST_FADING
+        and unrest.strength <= _WILDEST_STRENGTH
         and unrest.swing_rad <= _WILDEST_SWING_RAD
         and unrest.unexplained <= _MOST_UNEXPLAINED * spread_of(fit.stretches)
     )

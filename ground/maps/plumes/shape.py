@@ -1,7 +1,7 @@
 """The plumes of some sources, at the height that is flown. Places are easting + i northing.
 
-The form is empirical. A plume is bell-shaped across the wind, widens as a power of the way that it
-has travelled, and fades as another. Every constant in it is fitted to the site.
+The form is empirical. A plume is a ridge, round or sharp, that may take some way to reach the flown
+height. It widens as one power of its travel and fades as another. The site's flights fit them all.
 """
 
 import math
@@ -12,6 +12,7 @@ import numpy as np
 from plumegrid.arrays import Floats, Places
 
 _REFERENCE_TRAVEL_M = 300.0
+_RISE_WIDTHS = 1.5
 _NUDGE = 1e-5
 _LONGEST_SWELL_S = 300.0
 
@@ -23,6 +24,10 @@ class Common(NamedTuple):
     """What a plume's deviation gains over the reference travel."""
     widening_power: float
     fading_power: float
+    flank_power: float
+    """2 for a normal curve across the wind, and less for a sharp ridge with long skirts."""
+    rise: float
+    """The share of a plume that reaches the flown height only some way downwind."""
     turn_rad: float
     """Of the plumes, anticlockwise from the stated wind."""
     log_lag: float
@@ -48,8 +53,8 @@ class Own(NamedTuple):
 COMMON, OWN = len(Common._fields), len(Own._fields)
 TURN, STRENGTH = Common._fields.index("turn_rad"), Own._fields.index("log_strength")
 SENSOR = slice(TURN + 1, COMMON)
-_LEAST = Common(0, 0.6, 0.6, -math.pi, -4, -20, 0, -0.3)
-_MOST = Common(6, 2.5, 4, math.pi, 3, 40, 0.6, 1)
+_LEAST = Common(0, 0.6, 0.6, 1.1, -0.5, -math.pi, -4, -20, 0, -0.3)
+_MOST = Common(6, 2.5, 4, 3, 0.97, math.pi, 3, 40, 0.6, 1)
 
 
 def possible(parameters: Floats) -> Floats:
@@ -86,10 +91,12 @@ def plumes_at(
     grown = (travel_m / _REFERENCE_TRAVEL_M) ** common.widening_power
     narrow_m2 = (width_m + math.exp(common.log_widening_m) * grown) ** 2
     wide_m2 = narrow_m2 + (spread_rad * travel_m) ** 2 + blur_m**2
-    aside_m2 = (offset_m.imag - swing_rad * travel_m) ** 2 + (offset_m.real - travel_m) ** 2
+    aside = (offset_m.imag - swing_rad * travel_m) ** 2 / (2 * wide_m2)
+    ahead = (offset_m.real - travel_m) ** 2 / (2 * wide_m2)
     peak = strength * np.sqrt(narrow_m2 / wide_m2)
+    peak *= 1 - common.rise * np.exp(-travel_m / (_RISE_WIDTHS * width_m))
     peak /= 1 + (travel_m / reach_m) ** common.fading_power
-    return np.asarray(peak * np.exp(-np.minimum(aside_m2 / (2 * wide_m2), 30)))
+    return np.asarray(peak * np.exp(-np.minimum(aside ** (common.flank_power / 2) + ahead, 30)))
 
 
 class Slopes(NamedTuple):

@@ -25,7 +25,7 @@ from plumegrid.arrays import Floats
 
 _Route = list[complex]
 
-_ROUNDS, _MOVES = 20, 100
+_ROUNDS, _MOVES = 20, 150
 """Counts and not a time limit, so that a request always gives the same route."""
 _MOST_VISITS, _TRIED_VISITS = 40, 16
 _LINES_SHARE, _MOST_LINES = 0.5, 4
@@ -141,7 +141,12 @@ class _Search:
             ]
             if not options:
                 break
-            route = min(options, key=lambda r: (self._cost(r) - cost) / (time_s - self._time_s(r)))
+            # Time that is saved beyond the need is worth nothing.
+            least_s = min(self._spare_s(route), time_s - 1)
+            route = min(
+                options,
+                key=lambda r: (self._cost(r) - cost) / (time_s - max(self._time_s(r), least_s)),
+            )
         return route
 
     def _with_visit(self, route: _Route) -> _Route:
@@ -210,6 +215,7 @@ class _Search:
 def _shortcuts(route: _Route) -> Iterator[_Route]:
     for at in range(1, len(route) - 1):
         before, place, after = route[at - 1 : at + 2]
-        yield [*route[:at], 0.85 * place + 0.075 * (before + after), *route[at + 1 :]]
+        for share in (0.05, 0.2):
+            yield [*route[:at], place + share * ((before + after) / 2 - place), *route[at + 1 :]]
         if len(route) > 3:
             yield [*route[:at], *route[at + 1 :]]

@@ -85,7 +85,10 @@ def test_a_new_source_is_mapped_and_called_new(history):
     sources = WEST, EAST, CORNER
     readings, plume = flown(sources), plume_of(CORNER)
     alone, made = (map_channel(readings, SITE, "no2", history=each) for each in (None, history))
-    assert rms((made.value - truth(sources))[plume]) < rms((alone.value - truth(sources))[plume])
+    error, error_alone = (each.value - truth(sources) for each in (made, alone))
+    assert rms(error) < rms(error_alone)
+    assert rms(error[plume]) < 1.25 * rms(error_alone[plume])  # History knows nothing of it.
+    assert np.mean((abs(error) < 1.645 * made.sd)[plume]) > 0.8
     (new,) = (spot for spot in made.hotspots if spot.is_new)
     assert plume[SITE.cell_of(new.lat, new.lon)]
 

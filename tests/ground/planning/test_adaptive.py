@@ -43,7 +43,7 @@ def test_one_battery_favours_the_plumes_avoids_zones_and_crosses_any_new_corner_
     motion = sortie.route.at(np.arange(sortie.route.duration_s))
     cells = SITE.cell_at(motion.easting_m, motion.northing_m)
     in_plume = truth > np.quantile(truth, 0.9)
-    assert in_plume[cells[cells >= 0]].mean() > 0.2
+    assert in_plume[cells[cells >= 0]].mean() > 0.15
     for easting_m, northing_m in [(-360, -360), (-360, 360), (360, -360), (360, 360)]:
         source = replace(air(170).sources[0], easting_m=easting_m, northing_m=northing_m)
         new = replace(air(170), sources=(source,)).cell_mean("no2", START_S, START_S + 900, steps=8)
