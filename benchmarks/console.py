@@ -61,12 +61,16 @@ STOPWATCH = """new MutationObserver(() => {
 # A value is on screen once the frame that follows its change has been painted.
 PROBES = """() => {
   const probe = (window.probe = { shown: {}, polled: {}, frames: [], maps: [] });
-  const value = document.querySelector("[data-channel=pm25] b");
+  const value = () => document.querySelector("[data-channel=pm25] b").textContent;
   const painted = (seen, key) =>
     requestAnimationFrame(() => setTimeout(() => (seen[key] ??= Date.now() / 1e3)));
-  const watch = (node, react) => new MutationObserver(react).observe(node, { childList: true });
-  watch(value, () => painted(probe.shown, value.textContent));
-  watch(document.querySelector(".legend"), () => probe.maps.push(performance.now()));
+  const watch = (selector, subtree, react) =>
+    new MutationObserver(react).observe(document.querySelector(selector), {
+      childList: true,
+      subtree,
+    });
+  watch(".values", true, () => painted(probe.shown, value()));
+  watch(".legend", false, () => probe.maps.push(performance.now()));
   setInterval(async () => {
     const { drones } = await (await fetch("/api/live")).json();
     painted(probe.polled, drones.drone.values.pm25.value);
@@ -103,6 +107,7 @@ def main():
             page, faults = watched_page(browser)
             page.goto(server.url)
             page.locator(LIVE).wait_for()
+            page.locator("[data-channel=pm25]").wait_for()
             page.evaluate(PROBES)
             time_live(page, server, sensor, "1 viewer, measured map")
             for _ in range(VIEWERS - 1):
@@ -190,7 +195,8 @@ def time_page(browser, server, name, address, content):
     (page_s,) = (each["value"] for each in metrics if each["name"] == "TaskDuration")
     cpu_s = station_cpu_s(server) - before_s + page_s
     print(f"  {name:<50} {page.evaluate('window.readyMs'):6.0f} {1e3 * cpu_s:6.0f}")
-    expect(page.locator(".refining")).to_have_count(0)  # Or that would count for the next page.
+    # Or the work on earlier flights would count for the next page.
+    expect(page.locator(".refining")).to_have_count(0, timeout=300_000)
     page.context.close()
 
 
@@ -220,10 +226,10 @@ def time_live(page, server, sensor, title):
 
 
 def delays_ms(sent_s, seen_s):
-    """A value that never showed waits for the first later one that did."""
-    seen = {int(value): at for value, at in seen_s.items()}
+    """A value that never showed waits for the first later one that did, or until now."""
+    seen, end_s = {int(value): at for value, at in seen_s.items()}, time.time()
     return [
-        1e3 * (min(at for later, at in seen.items() if later >= value) - sent)
+        1e3 * (min((at for later, at in seen.items() if later >= value), default=end_s) - sent)
         for value, sent in sent_s.items()
     ]
 
