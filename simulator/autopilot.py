@@ -113,7 +113,7 @@ class SimulatedAutopilot(Airframe):
         for _, message in self._radio_packets.feed(received):
             if not self._heeds(message):
                 continue
-            if message.get_type().startswith("MISSION_"):
+            if message.get_type().startswith(("MISSION_", "PARAM_")):
                 replies += self.missions.answer(message, clock_s)
             elif getattr(message, "command", None) == dialect.MAV_CMD_REQUEST_MESSAGE:
                 writer = self._writers.get(int(message.param1))

@@ -42,6 +42,8 @@ class MissionStore:
         """`home` gives latitude and longitude in 1e-7° and height in mm, or zeros before a fix."""
         self.stored: dict[int, list[Message]] = {MISSION: [], FENCE: []}
         self.capacity = {MISSION: 500 if px4 else 650, FENCE: _FENCE_CAPACITY}
+        self.parameters = {"GF_MAX_VER_DIST": 0.0} if px4 else {"FENCE_ALT_MAX": 100.0}
+        """The fence's ceiling, as each autopilot has it by default."""
         self._px4, self._home = px4, home
         self._incoming: _Incoming | None = None
 
@@ -61,6 +63,11 @@ class MissionStore:
                 return [self._read(message)]
             case "MISSION_REQUEST_INT":
                 return [self._count(message), _ack(message, dialect.MAV_MISSION_INVALID_SEQUENCE)]
+            case "PARAM_REQUEST_READ" | "PARAM_SET" if message.param_id in self.parameters:
+                name, kind = message.param_id, dialect.MAV_PARAM_TYPE_REAL32
+                value = getattr(message, "param_value", self.parameters[name])
+                self.parameters[name] = value
+                return [dialect.MAVLink_param_value_message(name.encode(), value, kind, 1, 0)]
         return []
 
     def due(self, clock_s: float) -> list[Message]:

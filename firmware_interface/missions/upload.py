@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from firmware_interface.mavlink.packets import Message, dialect
 from firmware_interface.mavlink.vehicle import POSITION
+from firmware_interface.missions.ceiling import store_ceiling
 from firmware_interface.missions.conversation import Conversation, Exchange
 from firmware_interface.missions.dialects import autopilot_of, items_for
 from firmware_interface.missions.items import MAX_ITEMS, WAYPOINT, Autopilot, Mission, Position
@@ -87,12 +88,16 @@ class Upload:
         notes = self._check_place(here, autopilot)
         self._has_written = True
         # The fence goes first: an old autopilot would store it as the mission.
-        fence_items, fence_note = yield from self._store_fence(autopilot)
+        fence_items, fence_note = yield from self._store_fence()
         yield from Transfer(talk, MISSION, items_for(autopilot, mission, here)).store()
-        notes.append(fence_note)
+        notes += [fence_note, (yield from store_ceiling(talk, autopilot or "ardupilot", mission))]
+        if fence_items or mission.fence.ceiling_m:
+            switch = "GF_ACTION" if autopilot == "px4" else "FENCE_ENABLE"
+            notes.append(f"A fence acts only if {switch} is set.")
         if mission.rally_points:
             notes.append(f"The file's {mission.rally_points} rally points were not uploaded.")
-        return Receipt(autopilot, talk.target[0], len(mission.items), fence_items, tuple(notes))
+        said = tuple(filter(None, notes))
+        return Receipt(autopilot, talk.target[0], len(mission.items), fence_items, said)
 
     def _locate(self) -> Exchange[Position | None]:
         """Asks for one position, and only if that fails for a stream of them."""
@@ -148,22 +153,14 @@ class Upload:
             ]
         return []
 
-    def _store_fence(self, autopilot: Autopilot | None) -> Exchange[tuple[int, str]]:
-        fence = self._mission.fence
-        height = "GF_MAX_VER_DIST" if autopilot == "px4" else "FENCE_ALT_MAX"
-        ceiling = (
-            f" For the ceiling, set {height} to {fence.ceiling_m:g}." if fence.ceiling_m else ""
-        )
-        if not (items := fence.items()):
-            return 0, f"The file has no fence. Any on the vehicle is left as it was.{ceiling}"
+    def _store_fence(self) -> Exchange[tuple[int, str]]:
+        if not (items := self._mission.fence.items()):
+            but = " but its ceiling" if self._mission.fence.ceiling_m else ""
+            return 0, f"The file has no fence{but}. Any on the vehicle is left as it was."
         try:
             if self._talk.speaks_mavlink1:
                 raise NotTakenError("it speaks only MAVLink 1")
             yield from Transfer(self._talk, FENCE, items).store()
         except NotTakenError as error:
-            return (
-                0,
-                f"Warning: no fence was uploaded, as the vehicle takes none: {error}.{ceiling}",
-            )
-        switch = "GF_ACTION" if autopilot == "px4" else "FENCE_ENABLE"
-        return len(items), f"The fence acts only if {switch} is set.{ceiling}"
+            return 0, f"Warning: no fence was uploaded, as the vehicle takes none: {error}."
+        return len(items), ""
