@@ -11,6 +11,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 from threadpoolctl import threadpool_limits
 
+from firmware_interface.missions.ceiling import PARAMETERS
 from firmware_interface.missions.items import MAX_ITEMS
 from ground.files.account import counted
 from ground.maps import History
@@ -84,6 +85,8 @@ class _Job(Scene):
         airspace, heights_m = self.airspace, self.heights_m
         if self.request.pattern == "profile":
             return self._profile()
+        if self.area.area < 1:
+            raise PlumegridError("The boundary encloses less than a square metre.")
         if (self.area & airspace.free).area < 1:
             raise PlumegridError(
                 "Keep-out zones cover the whole area, or every way to it from home."
@@ -120,10 +123,10 @@ class _Job(Scene):
         if self.request.pattern == "adaptive":
             yield self._adaptive_note()
         yield "Heights are above home and ignore terrain, buildings and trees."
-        parameter = "GF_MAX_VER_DIST" if self.request.autopilot == "px4" else "FENCE_ALT_MAX"
         yield (
-            f"Only the .plan files hold the fence. An autopilot takes its ceiling from a parameter:"
-            f" set {parameter} to {self.request.ceiling_m:g}."
+            f"Only the .plan files hold the fence. `mission upload` also sets its ceiling; with"
+            f" another program, set {PARAMETERS[self.request.autopilot]} to"
+            f" {self.request.ceiling_m:g}."
         )
 
     @property

@@ -60,9 +60,10 @@ class Tile:
         self.linked = np.flatnonzero(np.diff(rows) == 1)
         covariance = np.diag(process.noise[rows])
         covariance[self.linked, self.linked + 1] = process.noise_link[rows[self.linked + 1]]
+        term = np.empty_like(covariance)
         for kernel, (correlation, _) in zip(process.kernels, self.shapes, strict=True):
             scale = kernel.scale[rows]
-            term = correlation * scale
+            np.multiply(correlation, scale, out=term)
             term *= scale[:, None]
             covariance += term
         lower, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
@@ -102,10 +103,13 @@ class Posterior:
 
     def given(self, tile: Tile, covariance: Floats, features: Floats) -> Conditional:
         """`covariance` has a row for each of the tile's points and a column for each quantity."""
-        whitened = blas.dtrmm(1.0, tile.whitener, covariance.T, side=1, lower=1, trans_a=1).T
-        loading = features - whitened.T @ tile.features
-        explained = np.einsum("ij,ij->j", whitened, whitened)
-        return Conditional(whitened.T @ tile.value + loading @ self.weight, loading, explained)
+        taken = covariance.T @ (tile.whitener.T @ np.column_stack([tile.value, tile.features]))
+        loading = features - taken[:, 1:]
+        # Only the variance needs the costly product, and for that single precision is enough.
+        whitener, columns = tile.whitener.astype("f"), covariance.T.astype("f")
+        whitened = blas.strmm(1.0, whitener, columns, side=1, lower=1, trans_a=1, overwrite_b=True)
+        explained = np.einsum("ij,ij->i", whitened, whitened).astype(float)
+        return Conditional(taken[:, 0] + loading @ self.weight, loading, explained)
 
     def slope(self, nudged: Sequence[Process], nudge: float) -> Slope:
         """`nudged` is the process with each parameter in turn raised by `nudge`.

@@ -8,7 +8,7 @@ import math
 import random
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -41,26 +41,39 @@ def adaptive(
     area: BaseGeometry, aircraft: Aircraft, upwind: complex, height_m: float, doubt: Uncertainty
 ) -> Pass:
     search = _Search(area, aircraft, height_m, doubt)
-    route = search.with_visits(search.lines(upwind))
-    for number in range(_ROUNDS):
-        progress.say(f"Improving the route: round {number + 1} of {_ROUNDS}")
-        route = search.annealed(route, _HEAT * _COOLING ** (number / (_ROUNDS - 1)))
-    return Pass(tuple(search.fitted(route)), height_m)
+    route = search.improved(search.lines(upwind))
+    if not search.fits(route):  # It went round a zone by a way that no short cut could mend.
+        nearest = even_lines(area, aircraft, upwind, height_m, doubt.side_m)
+        route = search.improved(search.through(nearest))
+    return Pass(tuple(route), height_m)
 
 
 def even_lines(
     area: BaseGeometry, aircraft: Aircraft, upwind: complex, height_m: float, closest_m: float
 ) -> list[Pass]:
-    """As many as one battery flies, for a site of which nothing is known."""
-    width_m = float(np.ptp((places_of(area) / upwind).real))
+    """As many as one battery flies, for a site of which nothing is known.
 
-    def too_many(count: int) -> bool:
-        lines = _lines(area, aircraft, upwind, width_m / count, height_m)
-        return not aircraft.fits(reduce(aircraft.then, lines, list[Stop]()))
+    If not even one fits, they cover only the part that is nearest to home.
+    """
 
-    counts = range(1, min(math.ceil(width_m / closest_m), _MOST_EVEN_LINES) + 1)
-    count = max(bisect_left(counts, True, key=too_many), 1)
-    return _lines(area, aircraft, upwind, width_m / count, height_m)
+    def lines(part: BaseGeometry, count: int) -> list[Pass]:
+        return _lines(part, aircraft, upwind, _width_m(part, upwind) / count, height_m)
+
+    def too_many(part: BaseGeometry, count: int) -> bool:
+        stops = reduce(aircraft.then, lines(part, count), list[Stop]())
+        return not (stops and aircraft.fits(stops))
+
+    area = area & aircraft.airspace.free
+    home = shapely.Point(aircraft.airspace.home.real, aircraft.airspace.home.imag)
+    radii_m = np.linspace(home.hausdorff_distance(area), home.distance(area), 16, endpoint=False)
+    parts = [area, *(area & home.buffer(radius_m) for radius_m in radii_m[1:])]
+    part = next((each for each in parts if each.area and not too_many(each, 1)), area)
+    counts = range(1, min(math.ceil(_width_m(part, upwind) / closest_m), _MOST_EVEN_LINES) + 1)
+    return lines(part, max(bisect_left(counts, True, key=partial(too_many, part)), 1))
+
+
+def _width_m(area: BaseGeometry, upwind: complex) -> float:
+    return float(np.ptp((places_of(area) / upwind).real))
 
 
 def _lines(
@@ -86,15 +99,25 @@ class _Search:
         self._s_per_m = 1 / np.minimum(speeds_m_s, aircraft.speed_m_s)
 
     def lines(self, upwind: complex) -> _Route:
-        airspace, reach_m = self._airspace, self._aircraft.speed_m_s * self._aircraft.budget_s
-        side_m = self._doubt.side_m
+        reach_m, side_m = self._aircraft.speed_m_s * self._aircraft.budget_s, self._doubt.side_m
         spacing_m = np.clip(
             self._area.area / (_LINES_SHARE * reach_m), side_m / _MOST_LINES, side_m / 2
         )
-        lines = _lines(self._area, self._aircraft, upwind, spacing_m, self._height_m)
-        return airspace.path(
-            [airspace.home, *(p for each in lines for p in each.places), airspace.home]
-        )
+        return self.through(_lines(self._area, self._aircraft, upwind, spacing_m, self._height_m))
+
+    def through(self, lines: list[Pass]) -> _Route:
+        home = self._airspace.home
+        return self._airspace.path([home, *(p for each in lines for p in each.places), home])
+
+    def improved(self, route: _Route) -> _Route:
+        route = self.with_visits(route)
+        for number in range(_ROUNDS):
+            progress.say(f"Improving the route: round {number + 1} of {_ROUNDS}")
+            route = self.annealed(route, _HEAT * _COOLING ** (number / (_ROUNDS - 1)))
+        return self.fitted(route)
+
+    def fits(self, route: _Route) -> bool:
+        return self._aircraft.fits(self._aircraft.then([], Pass(tuple(route), self._height_m)))
 
     def with_visits(self, route: _Route) -> _Route:
         """Each time the one of a few that gains most for its time, until the battery is used."""
@@ -131,8 +154,7 @@ class _Search:
 
     def fitted(self, route: _Route) -> _Route:
         """Cuts the corners that cost least, until the flight model agrees that it fits."""
-        aircraft = self._aircraft
-        while not aircraft.fits(aircraft.then([], Pass(tuple(route), self._height_m))):
+        while not self.fits(route):
             cost, time_s = self._cost(route), self._time_s(route)
             options = [
                 each

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ground.commands.maps import map_channel as map_command
-from ground.maps import History, map_channel
+from ground.maps import History, Wind, map_channel
 from ground.maps.plumes.shape import own_of
 from ground.station import Station
 from plumegrid.altitude import Band
@@ -120,3 +120,23 @@ def test_the_command_uses_a_stations_history_and_says_so(history, tmp_path, caps
         assert ("2 lasting sources" in capsys.readouterr().out) != no_history
         errors.append(rms(pd.read_csv(out).value - truth((WEST, EAST))))
     assert errors[0] < errors[1] / 2
+
+
+def test_a_known_source_that_was_not_flown_through_is_not_drawn_and_not_called_clean(history):
+    east = Route([(100, -400), (100, 400), (200, 400), (200, -400), (300, -400), (300, 400)])
+    made = map_channel(flown((WEST, EAST), route=east), SITE, "no2", history=history)
+    missed, error = plume_of(WEST), made.value - truth((WEST, EAST))
+    assert (made.plumes.lasting, made.plumes.absent) == (1, 1)
+    assert np.mean((abs(error) < 1.645 * made.sd)[missed]) > 0.8
+    assert made.known[missed].max() < 0.1
+
+
+def test_a_misstated_wind_is_turned_to_where_the_plumes_are(history):
+    made = map_channel(flown((WEST, EAST)), SITE, "no2", wind=Wind(230, 20), history=history)
+    assert (made.plumes.lasting, made.plumes.new) == (2, 0)
+    assert rms(made.value - truth((WEST, EAST))) < 6
+
+
+@pytest.mark.parametrize(("alt_m", "used"), [(44, True), (48, False), (80, False)])
+def test_only_flights_at_the_same_height_count(history, alt_m, used):
+    assert bool(history.sources(SITE, "no2", Band.around(alt_m))) == used

@@ -76,3 +76,9 @@ def test_flights_that_show_no_source_give_even_lines_and_say_so(fault):
     assert 12 * 60 < sortie.duration_s <= 16 * 60
     assert "These are even lines" in " ".join(made.notes)
     assert shapely.box(-450, -450, 450, 450).within(tracks(made).buffer(130))
+
+
+def test_a_battery_too_small_for_one_line_maps_the_part_nearest_home():
+    made = planned(readings=earlier([0], with_wind=False), pattern="adaptive", endurance_min=5)
+    (sortie,) = made.sorties
+    assert 3 * 60 < sortie.duration_s <= 4 * 60
