@@ -60,7 +60,7 @@ def mapped_both_ways(station, channel, out):
     """Cell means by the command, which must be those of the Live page."""
     map_channel(station.folder, channel=channel, out=[out], method="mean")
     live = tasks.Selection(station.folder, tuple(each.id for each in latest_survey(station)))
-    page = json.loads(tasks.layer(live, channel, "measured", "vn", None, None))["layer"]
+    page = json.loads(tasks.measured(live, tasks.MapRequest(channel, "vn")))["layer"]
     table = pd.read_csv(out)
     assert table.samples.tolist() == page["extras"]["samples"]
     np.testing.assert_allclose(table.value, np.array(page["value"], float), atol=0.02)
