@@ -61,7 +61,7 @@ class Schedule:
     @classmethod
     def from_a_model(cls, hours: int) -> Self:
         """Gentle on a short history, whose few episodes a network would learn by heart."""
-        rate = float(np.clip(1e-6 * hours, 3e-4, 2e-3))
+        rate = float(np.clip(2.3e-7 * hours, 2e-5, 2e-3))
         return cls(cls.from_scratch(hours).steps, rate)
 
     @classmethod
