@@ -42,7 +42,7 @@ models site
 fit table points.csv --target h --model quadratic --save table.json --out out.csv
 apply table table.json points.csv --out out.csv
 heights points.csv points.csv --model quadratic --out out.csv
-fit series series.csv --column y --model ar --save series.model
+fit series series.csv --column y --model line --save series.model
 apply series series.model series.csv --column y --out out.csv
 """
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from ground.calibration.models.candidates import Candidate, candidates
+from ground.calibration.models.candidates import TURNS_BACK, Candidate, candidates
 from ground.calibration.models.choosing import CLEAR_GAIN, Fitting, Trial, inputs_seen, range_of
 from ground.calibration.options import CalibrateOptions
 from ground.calibration.pairing.aligning import Aligned, align
@@ -13,7 +13,7 @@ from ground.calibration.pairing.colocation import Colocation
 from ground.calibration.periods import AFTER, BEFORE, DAY_S, REFERENCE, Series
 from ground.calibration.saving import with_id
 from ground.calibration.scores import against_epa, compare
-from plumegrid.calibration.correction import Term
+from plumegrid.calibration.correction import Correction, Term
 from plumegrid.calibration.record import WEATHER, Calibration, corrected
 from plumegrid.errors import PlumegridError
 from training.workers import Workers
@@ -39,8 +39,7 @@ def calibrate(
 ) -> Outcome:
     aligned, channel = align(colocation, options, tz), options.channel
     fitting = _fitting(aligned, options)
-    chosen, trials = _choose(fitting, options, workers)
-    correction = chosen.fit(fitting.means)
+    correction, trials = _choose(fitting, options, workers)
     kept = [name for name in fitting.means.columns if name in {*correction.needs, *WEATHER}]
     inputs = tuple(
         replace(each, source=colocation.sources.get(each.name, ""))
@@ -87,13 +86,17 @@ def _fitting(aligned: Aligned, options: CalibrateOptions) -> Fitting:
 
 def _choose(
     fitting: Fitting, options: CalibrateOptions, workers: Workers
-) -> tuple[Candidate, list[Trial]]:
+) -> tuple[Correction, list[Trial]]:
     given = REFERENCE, *options.required
     possible = candidates(options, [name for name in fitting.means.columns if name not in given])
     if options.model is None:
         return fitting.choose(possible, workers)
     if named := [each for each in possible if each.kind == options.model]:
-        return named[0], []
+        if named[0].turns_back(correction := named[0].fit(fitting.means), fitting.means):
+            raise PlumegridError(
+                f"The {options.model} model is refused: {TURNS_BACK}. Leave out --model."
+            )
+        return correction, []
     raise PlumegridError(
         f"The {options.model} model needs a column that this record lacks, or is not for"
         f" {options.channel}. It allows {', '.join(each.kind for each in possible)}."

@@ -19,6 +19,10 @@ _KAPPAS = np.round(np.geomspace(0.01, 1.5, 40), 3).tolist()
 """From soot to beyond sea salt."""
 _RIDGE = 1e-3
 """On standardised terms but the signals, whose slope must not shrink."""
+_SWEEPS, _SWEEP_STEPS = 50, 200
+_RIPPLE = 0.02
+"""How far a learnt curve may fall back, as a share of its whole rise."""
+TURNS_BACK = "its curve turns back, so that worse air would read as cleaner"
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,25 @@ class Candidate:
         shown = {str(term): term.of(means.columns) for term in line.terms}
         spans = tuple((float(each.min()), float(each.max())) for each in shown.values())
         return replace(line, curve=Curve(regression.fit(self.kind, shown, target), spans))
+
+    def turns_back(self, correction: Correction, means: Series) -> bool:
+        """Anywhere along a signal's span, in any of a sample of the conditions that were seen."""
+        if (curve := correction.curve) is None:
+            return False
+        means = self.usable(means)
+        sample = means[:: 1 + len(means) // _SWEEPS].columns
+        seen = {str(term): term.of(sample) for term in correction.terms}
+        for term, span, weight in zip(self.signals, curve.spans, correction.weights, strict=False):
+            swept = {str(term): np.linspace(*span, _SWEEP_STEPS)[:, None]}
+            shown = (seen | swept).items()
+            shape = _SWEEP_STEPS, len(sample[REFERENCE])
+            rising = np.sign(weight) * curve.regression.predict(
+                {name: np.broadcast_to(each, shape) for name, each in shown}
+            )
+            fallen = (np.maximum.accumulate(rising) - rising).max(axis=0)
+            if (fallen >= _RIPPLE * np.ptp(rising, axis=0)).any():
+                return True
+        return False
 
     def _line(self, signals: tuple[Term, ...], means: Series) -> Correction:
         terms = (*signals, *self.others)

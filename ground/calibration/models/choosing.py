@@ -8,9 +8,10 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from ground.calibration.models.candidates import LEARNT, Candidate
+from ground.calibration.models.candidates import LEARNT, TURNS_BACK, Candidate
 from ground.calibration.periods import REFERENCE, Days, Series
 from plumegrid.arrays import Floats, Mask
+from plumegrid.calibration.correction import Correction
 from plumegrid.calibration.record import Input, Range, corrected
 from training.workers import Workers
 
@@ -29,7 +30,7 @@ class Trial:
     rmse: float | None
     """In the channel's unit."""
     remark: str = ""
-    """Why it was not tried."""
+    """Why it was not tried, or was refused."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Fitting:
 
     def choose(
         self, candidates: Sequence[Candidate], workers: Workers
-    ) -> tuple[Candidate, list[Trial]]:
+    ) -> tuple[Correction, list[Trial]]:
         """The first candidate stands until a later one clearly beats it, and so on."""
         rounds = self._rounds()
         remarks = {each: self._obstacle(each, rounds) for each in candidates}
@@ -56,10 +57,12 @@ class Fitting:
         trial = partial(self._squared_errors, rounds=[(earlier, ~earlier)])
         squares |= dict(zip(slow, workers.map(trial, slow, "Learnt model"), strict=True))
         days = self.days.numbers(self.means.time_s[~earlier])
-        best = tried[0]
+        winners = tried[:1]
         for challenger in tried[1:]:
-            if _clearly_better(squares[challenger], squares[best], days):
-                best = challenger
+            if _clearly_better(squares[challenger], squares[winners[-1]], days):
+                winners.append(challenger)
+        while winners[-1].turns_back(best := winners[-1].fit(self.means), self.means):
+            remarks[winners.pop()] = TURNS_BACK
         rmse = {each: float(np.sqrt(errors.mean())) for each, errors in squares.items()}
         return best, [Trial(each.kind, rmse.get(each), remarks[each]) for each in candidates]
 

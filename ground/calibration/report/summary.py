@@ -137,6 +137,7 @@ def _trials(outcome: Outcome) -> Iterator[str]:
     for trial in outcome.trials:
         result = (
             f"RMSE {_number(trial.rmse / size)} {unit}"
+            + f", but {trial.remark}" * bool(trial.remark)
             if trial.rmse is not None
             else f"not tried: {trial.remark}"
         )

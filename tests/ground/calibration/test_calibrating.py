@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ground.calibration.models import choosing
 from ground.calibration.periods import Series
 from ground.calibration.report.summary import summary
 from ground.calibration.scores import EPA_TARGETS
@@ -160,3 +161,17 @@ def test_a_learnt_curve_straightens_a_bent_sensor(air, files, fit):
     paths = files(air[[]].assign(pm25=100 * (1 - np.exp(-air.pm25 / 40))))
     line, curve = (fit(*paths, model=kind).calibration for kind in ("linear", "gsa-bp"))
     assert curve.scores.after.rmse < line.scores.after.rmse / 2
+
+
+def test_a_curve_that_turns_back_is_refused_however_well_it_fits(air, files, fit, monkeypatch):
+    monkeypatch.setattr(choosing, "_ROWS_TO_LEARN", 100)
+    monkeypatch.setattr(choosing, "find_spec", lambda package: None)
+    humped = (40 * np.sin(air[["pm25"]].clip(upper=60) / 22)).resample("h").mean()
+    paths, options = files(air[["pm25"]], humped), {"stamps": "start", "trust_clocks": True}
+    outcome = fit(*paths, **options)
+    rmse = {each.kind: each.rmse for each in outcome.trials}
+    assert rmse["gsa-bp"] < rmse["linear"] / 2
+    assert outcome.calibration.correction.kind == "linear"
+    assert "but its curve turns back" in summary(outcome)
+    with pytest.raises(PlumegridError, match="turns back"):
+        fit(*paths, model="gsa-bp", **options)
