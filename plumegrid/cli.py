@@ -109,8 +109,8 @@ def main() -> None:
     except MemoryError:
         sys.exit("plumegrid: out of memory. Close other programs, or give it less at a time.")
     except ImportError as error:
-        # cyclopts wraps the error of a command that it loads.
-        package = (getattr(error.__cause__, "name", None) or error.name or "").partition(".")[0]
+        # cyclopts and msgspec each raise an error of their own, without the name.
+        package = (error.name or getattr(error.__context__, "name", None) or "").partition(".")[0]
         if not package or find_spec(package):
             raise
         trains = package in _TRAINING_PACKAGES or sys.argv[1] in _TRAINING_COMMANDS

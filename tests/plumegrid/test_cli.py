@@ -49,6 +49,7 @@ for words in ("", *COMMANDS):
     ("package", "words", "extra"),
     [
         ("pyarrow", "convert a.csv --out b.csv", "ground"),
+        ("tomli_w", "init site --center=1,2", "ground"),
         ("tensorflow", "train a.csv --out b", "training"),
     ],
 )
