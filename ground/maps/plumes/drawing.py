@@ -37,7 +37,10 @@ _STILL_RUNNING = 0.75
 _MET_SHARE = 0.3
 _CALMER = 0.85
 _LENIENCY = 1.25
-"""One survey measures the air's unrest less well than all the earlier flights did."""
+"""One survey measures the air's unrest less well than all the earlier flights did.
+
+But if it also shows other sources than they did, wild air is a sign that they were misplaced.
+"""
 _CLEAR_NOISES, _NEAR_STEPS = 10.0, 4.0
 _ZERO_ERROR = 1.5
 _SHAPE_ERROR = 0.08
@@ -57,7 +60,8 @@ def draw(sources: Sources, survey: Survey, site: Site, wind_during: WindDuring) 
         for _ in range(lasting, fit.sources):
             fit = search.slid(fit, lasting)
         fit = fit.improved(3, fitting=Unrest._fields)
-        if not (lasting and explains(fit, _LENIENCY)):
+        as_known = lasting == len(sources) == fit.sources
+        if not (lasting and explains(fit, _LENIENCY if as_known else 1)):
             return None
         plumes, variance, surely = plumes_in_cells(fit, site)
         doubt = doubt_in_cells([unsure, search.unseen(fit, sources.usual_log_strength)], fit, site)
