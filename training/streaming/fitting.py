@@ -24,7 +24,7 @@ _PEAK_EMPHASIS = (0.7, 0.85, 0.7, 0.7, 0.7)
 """An error in the logarithm costs more µg/m³ the higher the level, so high levels count more."""
 _LEVEL_FORESEEN = (0, 0, 1, 1, 0)
 """By lead, whether that level is the forecast or the present one."""
-_ROUNDING = (0.01, 0.01, 0.1, 0.25, 0.05)
+_ROUNDING = (0.01, 0.01, 0.1, 0.1, 0.05)
 """By lead, the error below which the loss is a square, which chance sways less."""
 _WEIGHT_DECAY = 0.3
 _MIN_STEPS, _MAX_STEPS = 300, 8_000

@@ -24,9 +24,9 @@ class Kind(Enum):
     JOINT = auto()
     """One result for a place, from all channels."""
     EACH = auto()
-    """A result for every channel, by the same weights but for the bias."""
+    """A result for every channel, by shared weights and a bias of its own."""
     OUTPUT = auto()
-    """The same, not rectified, and each channel adds weights of its own."""
+    """The same, but not rectified."""
     LSTM = auto()
 
 
@@ -36,6 +36,8 @@ class Layer:
     units: int
     reads: tuple[str, ...]
     """Parts of the features, and earlier layers. `x-2` is what `x` gave two hours ago."""
+    adapts: bool = False
+    """Whether each channel adds weights of its own to the shared ones."""
 
 
 # The time of an hourly step, which has a target, grows with the units.
@@ -45,11 +47,13 @@ CNN_LSTM = {
     "causal": Layer(Kind.JOINT, 48, ("pointwise", "context", "context-1", "context-2")),
     "memory": Layer(Kind.LSTM, 16, ("causal",)),
     "deep": Layer(Kind.EACH, 32, ("pointwise", "causal", "memory")),
-    "changes": Layer(Kind.OUTPUT, OUTPUTS, ("pointwise", "deep", "causal")),
+    "changes": Layer(Kind.OUTPUT, OUTPUTS, ("pointwise", "deep", "causal"), adapts=True),
 }
 OUTLOOK = {
-    "outlook": Layer(Kind.EACH, 32, ("place_air", "site_air", "site_setting")),
-    "outlook_changes": Layer(Kind.OUTPUT, OUTPUTS, ("outlook", "place_air", "site_air")),
+    "outlook": Layer(Kind.EACH, 32, ("place_air", "site_air", "site_setting"), adapts=True),
+    "outlook_changes": Layer(
+        Kind.OUTPUT, OUTPUTS, ("outlook", "place_air", "site_air"), adapts=True
+    ),
 }
 LAYERS = CNN_LSTM | OUTLOOK
 SHARES = {"changes": (1, 0.88, 0.6, 0.15, 0.9), "outlook_changes": (0, 0.12, 0.4, 0.77, 0.1)}

@@ -31,10 +31,12 @@ def initial_weights(channels: int, rng: np.random.Generator) -> dict[str, Floats
         spread = 0 if layer.kind is Kind.OUTPUT else inputs**-0.5
         for source in sources:
             shape = width(source), units
-            if source not in apart:
-                weights[f"{name}.{source}"] = rng.normal(0, spread, shape)
-            if source in apart or layer.kind is Kind.OUTPUT:
+            if source in apart:
                 weights[f"{name}.{source}{OWN}"] = rng.normal(0, spread, (channels, *shape))
+            else:
+                weights[f"{name}.{source}"] = rng.normal(0, spread, shape)
+            if layer.adapts:
+                weights[f"{name}.{source}{OWN}"] = np.zeros((channels, *shape))
         bias = weights[f"{name}.{BIAS}"] = np.zeros((1, units))
         if is_lstm:
             bias[0, layer.units : 2 * layer.units] = 1  # The forget gate starts open.

@@ -18,7 +18,7 @@ def folder(tmp_path):
 def test_a_bundle_travels_as_the_same_small_bytes(folder, tmp_path):
     starter = Bundle.load(STARTER)
     assert Bundle.load(folder).pack() == starter.pack()
-    assert len(starter.pack()) < 250_000
+    assert len(starter.pack()) < 300_000
     received = Bundle.unpack(starter.pack(), tmp_path / "drone" / "next")
     assert not received.folder.exists()
     received.save()
