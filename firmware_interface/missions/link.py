@@ -24,11 +24,16 @@ _OPENERS = {
 
 
 def upload_mission(
-    mission: Mission, link: str, baud: int = RADIO_BAUD, max_distance_m: float = MAX_DISTANCE_M
+    mission: Mission,
+    link: str,
+    baud: int = RADIO_BAUD,
+    max_distance_m: float = MAX_DISTANCE_M,
+    *,
+    lower_ceiling: bool = False,
 ) -> Receipt:
     if not max_distance_m > 0:
         raise PlumegridError(f"--max-distance must be above 0 m, not {max_distance_m:g}.")
-    upload = Upload(mission, max_distance_m)
+    upload = Upload(mission, max_distance_m, lower_ceiling=lower_ceiling)
     try:
         with open_link(link, baud) as port:
             while upload.receipt is None:

@@ -23,6 +23,8 @@ from plumegrid.errors import PlumegridError
 _FIRMWARE: dict[Autopilot, int] = {"ardupilot": 3, "px4": 12}
 _QUADCOPTER = 2
 _PARAMS = 7
+_HIGHEST_CEILING_M = 10_000
+"""The most that PX4 takes."""
 
 
 class _Simple(msgspec.Struct, rename="camel", tag="SimpleItem", omit_defaults=True):
@@ -77,7 +79,7 @@ class _Fence(msgspec.Struct):
     circles: list[_Circle] = []
     polygon: list[Position] | msgspec.UnsetType = msgspec.UNSET
     """Version 1 has this one, which keeps the aircraft in."""
-    ceiling: float | None = None
+    ceiling: Annotated[float, Meta(ge=0, le=_HIGHEST_CEILING_M)] | None = None
     """Our addition, which QGroundControl passes over."""
     version: int = 2
 

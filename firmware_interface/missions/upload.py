@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from firmware_interface.mavlink.packets import Message, dialect
 from firmware_interface.mavlink.vehicle import POSITION
-from firmware_interface.missions.ceiling import store_ceiling
+from firmware_interface.missions.ceiling import check_ceiling
 from firmware_interface.missions.conversation import Conversation, Exchange
 from firmware_interface.missions.dialects import autopilot_of, items_for
 from firmware_interface.missions.items import MAX_ITEMS, WAYPOINT, Autopilot, Mission, Position
@@ -21,6 +21,11 @@ _POSITION_S = 1.5
 _ASK_EVERY_S = 0.1
 _FURTHEST_TIMES = 10
 _SAME_HOME_M = 30.0
+_SWITCHES = {
+    "ardupilot": "A fence acts only if FENCE_ENABLE is set. By default that also keeps the vehicle"
+    " within 300 m of home: see FENCE_TYPE and FENCE_RADIUS.",
+    "px4": "A fence acts only if GF_ACTION is set.",
+}
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,17 @@ class Upload:
     A refusal or a failure is raised from it.
     """
 
-    def __init__(self, mission: Mission, max_distance_m: float = MAX_DISTANCE_M) -> None:
+    def __init__(
+        self,
+        mission: Mission,
+        max_distance_m: float = MAX_DISTANCE_M,
+        *,
+        lower_ceiling: bool = False,
+    ) -> None:
         self.receipt: Receipt | None = None
         self._has_written = False
         self._mission, self._max_distance_m = mission, max_distance_m
+        self._lower_ceiling = lower_ceiling
         self._talk = Conversation()
         self._exchange: Exchange[Receipt] | None = None
 
@@ -90,10 +102,10 @@ class Upload:
         # The fence goes first: an old autopilot would store it as the mission.
         fence_items, fence_note = yield from self._store_fence()
         yield from Transfer(talk, MISSION, items_for(autopilot, mission, here)).store()
-        notes += [fence_note, (yield from store_ceiling(talk, autopilot or "ardupilot", mission))]
+        ceiling_note = yield from check_ceiling(talk, autopilot, mission, lower=self._lower_ceiling)
+        notes += [fence_note, ceiling_note]
         if fence_items or mission.fence.ceiling_m:
-            switch = "GF_ACTION" if autopilot == "px4" else "FENCE_ENABLE"
-            notes.append(f"A fence acts only if {switch} is set.")
+            notes.append(_SWITCHES["px4" if autopilot == "px4" else "ardupilot"])
         if mission.rally_points:
             notes.append(f"The file's {mission.rally_points} rally points were not uploaded.")
         said = tuple(filter(None, notes))

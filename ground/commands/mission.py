@@ -8,7 +8,13 @@ _NAMES = {"ardupilot": "ArduPilot", "px4": "PX4", None: "the autopilot"}
 
 
 def upload(
-    file: Path, /, *, link: str, baud: int = RADIO_BAUD, max_distance: float = MAX_DISTANCE_M
+    file: Path,
+    /,
+    *,
+    link: str,
+    baud: int = RADIO_BAUD,
+    max_distance: float = MAX_DISTANCE_M,
+    lower_ceiling: bool = False,
 ) -> None:
     """Upload a mission and its fence to a disarmed vehicle, and read them back.
 
@@ -24,11 +30,15 @@ def upload(
     max_distance
         How far the vehicle may be from the nearest waypoint, in metres. The furthest may be ten
         times as far.
+    lower_ceiling
+        Also lower the vehicle's ceiling parameter to the file's. It stays so for later flights.
     """
     from firmware_interface.missions.files import read_mission
     from firmware_interface.missions.link import upload_mission
 
-    receipt = upload_mission(read_mission(file), link, baud, max_distance)
+    receipt = upload_mission(
+        read_mission(file), link, baud, max_distance, lower_ceiling=lower_ceiling
+    )
     fence = f" and a fence of {receipt.fence_items} points" if receipt.fence_items else ""
     print(
         f"Uploaded {receipt.mission_items} items{fence} to {_NAMES[receipt.autopilot]}, system"

@@ -124,9 +124,9 @@ class _Job(Scene):
             yield self._adaptive_note()
         yield "Heights are above home and ignore terrain, buildings and trees."
         yield (
-            f"Only the .plan files hold the fence. `mission upload` also sets its ceiling; with"
-            f" another program, set {PARAMETERS[self.request.autopilot]} to"
-            f" {self.request.ceiling_m:g}."
+            f"Only the .plan files hold the fence. Its ceiling is a parameter of the vehicle: set"
+            f" {PARAMETERS[self.request.autopilot]} to at most {self.request.ceiling_m:g}, or see"
+            " `mission upload --lower-ceiling`."
         )
 
     @property

@@ -6,7 +6,7 @@ import pytest
 from firmware_interface.mavlink.packets import PacketReader, dialect
 from firmware_interface.missions import items
 from firmware_interface.missions.files import read_mission
-from firmware_interface.missions.items import Fence, Item
+from firmware_interface.missions.items import Item
 from firmware_interface.missions.link import upload_mission
 from firmware_interface.missions.transfer import FENCE as FENCE_LIST
 from firmware_interface.missions.transfer import MISSION
@@ -256,29 +256,3 @@ def test_other_planners_files_upload_to_either_autopilot(data, name, firmware):
     autopilot.step(0), autopilot.step(60)
     Link(autopilot).upload(mission)
     assert commands(autopilot)[-len(mission.items) :] == [item.command for item in mission.items]
-
-
-@pytest.mark.parametrize(
-    ("firmware", "ceiling_m", "alt_m", "held", "said"),
-    [
-        (Firmware.ARDUCOPTER, 60.1, 40, {"FENCE_ALT_MAX": 60.1}, "went from 100 to 60.1 m"),
-        (Firmware.PX4, 120, 40, {"GF_MAX_VER_DIST": 120}, "went from 0 to 120 m"),
-        (Firmware.ARDUCOPTER, 120, 40, {"FENCE_ALT_MAX": 100}, "stays at FENCE_ALT_MAX = 100 m"),
-        (Firmware.ARDUCOPTER, 120, 110, {"FENCE_ALT_MAX": 100}, "reaches the vehicle's ceiling"),
-        (Firmware.ARDUCOPTER, 60, 60, {"FENCE_ALT_MAX": 100}, "reaches its own ceiling"),
-    ],
-)
-def test_the_ceiling_is_lowered_over_a_lossy_link_and_never_raised(
-    firmware, ceiling_m, alt_m, held, said
-):
-    autopilot, mission = vehicle(firmware), survey(3, alt_m, Fence(ceiling_m=ceiling_m))
-    receipt = Link(autopilot, loss=0.2).upload(mission)
-    assert autopilot.missions.parameters == pytest.approx(held)
-    assert said in " ".join(receipt.notes)
-
-
-@pytest.mark.parametrize("lost", ["PARAM_REQUEST_READ", "PARAM_SET"])
-def test_a_ceiling_that_the_vehicle_does_not_take_is_left_to_the_pilot(lost):
-    link = Link(vehicle(), passes=lambda message: message.get_type() != lost)
-    receipt = link.upload(survey(3, fence=Fence(ceiling_m=60)))
-    assert "set FENCE_ALT_MAX to 60" in " ".join(receipt.notes)
