@@ -93,10 +93,17 @@ class Predictor:
         return None
 
     def _recall(self, logs: Iterator[LogContents]) -> None:
+        """Each file is of one run, whose first record tells which sensors were then aboard."""
+        aboard: dict[int, Sequence[Instrument]] = {}
         for contents in logs:
-            records = (_decode(raw) for _, batch in contents.batches for raw in batch.records)
+            if not contents.batches:
+                continue
+            boot = contents.batches[0][1].boot
+            records = [_decode(raw) for _, batch in contents.batches for raw in batch.records]
+            if records and isinstance(records[0], Boot):
+                aboard[boot] = records[0].instruments
             rows = [each for each in records if isinstance(each, Reading)]
-            readings = self._calibrate(to_readings(rows, self._instruments))
+            readings = self._calibrate(to_readings(rows, aboard.get(boot, ())))
             # A rehearsal on the same card must not colour a real flight.
             self._recent.add_own(readings[readings.flagged(Flag.SIMULATED) == self._simulated])
 

@@ -24,6 +24,8 @@ class Calibrator:
     def __init__(self, data: Path, drone: str, instruments: Sequence[Instrument]) -> None:
         self.instruments = [msgspec.structs.replace(each, drone=drone) for each in instruments]
         self.entries: list[Entry] = []
+        """Those of the sensors aboard."""
+        self._in_force: list[Entry] = []
         self.problem: str | None = None
         self.version = ""
         self._file, self._drone, self._stream = data / LEDGER_FILE, drone, Stream(drone)
@@ -60,15 +62,14 @@ class Calibrator:
         return self._stream.calibrate(readings, self.instruments, self.entries)
 
     def recalled(self, readings: Readings) -> Readings:
-        """A table of this drone's earlier readings."""
+        """A table of this drone's earlier readings, whose sensors may have been swapped since."""
         aboard = [msgspec.structs.replace(each, drone=self._drone) for each in readings.instruments]
         own = replace(readings.in_time_order(), instruments=tuple(aboard))
-        return calibrated(own, self.entries)
+        return calibrated(own, self._in_force)
 
     def _use(self, data: bytes) -> None:
+        self._in_force = decode(data, Ledger, self._file).in_force
         self.entries = [
-            entry
-            for entry in decode(data, Ledger, self._file).in_force
-            if any(map(entry.sensor.matches, self.instruments))
+            each for each in self._in_force if any(map(each.sensor.matches, self.instruments))
         ]
         self.version, self.problem = digest(data), None

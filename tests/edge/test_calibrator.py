@@ -1,14 +1,19 @@
+import threading
+
 import msgspec
 import pytest
 
 from edge import health
+from edge.inference.predictor import Predictor
+from edge.log import OnboardLog
 from edge.sensing.calibrator import Calibrator
 from edge.sensing.condition import Condition
 from firmware_interface.sensors.plantower import Pms5003
 from firmware_interface.sensors.spec import Dgs
 from plumegrid.calibration.record import LEDGER_FILE, Ledger, Sensor
-from plumegrid.readings import Flag
-from plumegrid.records import Reading, to_readings
+from plumegrid.readings import Flag, Instrument
+from plumegrid.records import Boot, Lane, Reading, to_readings
+from plumegrid.site import Site
 from tests.calibrations import DAY_S, entry
 
 NOW_S = 1_800_000_000
@@ -58,3 +63,25 @@ def test_a_damaged_file_is_a_no_go_until_it_is_sent_again(tmp_path):
     calibrator.receive(LEDGER)
     calibrator.take_up_received()
     assert not checks(calibrator)[0].remedy
+
+
+def test_after_a_swap_earlier_flights_keep_the_calibration_of_the_unit_that_flew_them(tmp_path):
+    old, new = (Instrument("pm", "pms5003", serial=serial) for serial in ("old", "new"))
+    entries = entry(Sensor.of(old), NOW_S), entry(Sensor.of(new), NOW_S, slope=2.0)
+    (tmp_path / LEDGER_FILE).write_bytes(msgspec.json.encode(Ledger(entries=entries)))
+    for unit in (old, new):
+        log = OnboardLog(tmp_path / "log", "ant", 0)
+        log.append(Lane.READINGS, [Boot([unit], "test"), READING])
+        log.close()
+    calibrator, recalled, stopping = Calibrator(tmp_path, "ant", [new]), [], threading.Event()
+
+    def recall(readings):
+        stopping.set()
+        recalled.append(calibrator.recalled(readings))
+        return recalled[-1]
+
+    predictor = Predictor(Site(0, 0), tmp_path / "model", [new], Flag(0), recall)
+    predictor.run(
+        OnboardLog(tmp_path / "log", "ant", 0).recent(Lane.READINGS, 9), print, 1, stopping
+    )
+    assert [each.values["pm25"].tolist() for each in recalled] == [[24], [84]]
