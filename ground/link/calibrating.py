@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ground.station import Station
 from ground.store.records import Delivery
@@ -13,11 +14,12 @@ from plumegrid.records import Reading
 
 _NEWEST_RECORDS = 500
 """Of a batch from the backlog. The live page has no use for older ones."""
+_KEPT_RUNS = 256
+"""The backlog of a drone's earlier runs arrives between its live readings."""
 
 
 @dataclass
 class _Run:
-    boot: int
     stream: Stream
     instruments: Sequence[Instrument] = ()
 
@@ -25,13 +27,11 @@ class _Run:
 class LiveCalibration:
     def __init__(self, station: Station) -> None:
         self._station = station
-        self._runs: dict[str, _Run] = {}
+        self._run_of = lru_cache(_KEPT_RUNS)(lambda drone, _boot: _Run(Stream(drone)))
 
     def newest_of(self, delivery: Delivery) -> Sequence[Reading]:
         drone, boot = delivery.drone, delivery.batch.boot
-        run = self._runs.get(drone)
-        if run is None or run.boot != boot:
-            run = self._runs[drone] = _Run(boot, Stream(drone))
+        run = self._run_of(drone, boot)
         entries = []
         # Delivery goes on whatever is wrong here. The values are then raw, and labelled so.
         with suppress(PlumegridError, OSError):

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 
 from ground.commands.store import export, import_files
+from ground.link.calibrating import LiveCalibration
 from ground.station import Station
+from ground.store.records import Delivery
 from plumegrid.calibration.record import Sensor
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Flag, Instrument
-from plumegrid.records import Boot, Reading
+from plumegrid.records import Batch, Boot, Lane, Reading
 from tests.calibrations import entry
 from tests.flights import START_S, deliver
 
@@ -64,3 +66,17 @@ def test_an_export_keeps_raw_values_and_is_never_calibrated_twice(flown, tmp_pat
     other.calibrations.add(entry(PM, START_S, slope=1.0))
     assert values(other) == [44, 44, 44]
     np.testing.assert_array_equal(other.readings().raw("pm25"), flown.raw_readings().column("pm25"))
+
+
+def test_a_live_value_keeps_its_humidity_while_an_earlier_runs_backlog_arrives(flown):
+    flown.calibrations.add(entry(PM, START_S))
+    live = LiveCalibration(flown)
+
+    def heard(boot, second, *sample):
+        reading = Reading(second * 1000, round(START_S + second) * 1000, 1, 1, 0, 0, 1, 0, *sample)
+        return live.newest_of(Delivery("ant", Batch(boot, Lane.READINGS, 1, []), [reading]))[0]
+
+    for earlier_boot in range(2, 20):
+        heard(1, 0, "rh", {"humidity": 60})
+        heard(earlier_boot, -9000, "rh", {"humidity": 20})
+        assert heard(1, 10, "pm", {"pm25": 40}).values["pm25"] == 24
