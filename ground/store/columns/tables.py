@@ -14,6 +14,7 @@ from plumegrid.arrays import Ints, Mask
 from plumegrid.channels import CHANNELS
 from plumegrid.progress import say
 from plumegrid.readings import Readings
+from plumegrid.records import encode
 
 _PART_ROWS = 25_000
 """Few enough that reading one flight costs little more than its own rows."""
@@ -86,7 +87,8 @@ def _fingerprints(readings: Readings) -> Ints:
     """
     from pandas.util import hash_array  # Here, as every command with a station loads this module.
 
-    sensors = np.array([zlib.crc32(each.name.encode()) for each in readings.instruments], float)
+    units = (encode((each.name, each.drone, each.serial)) for each in readings.instruments)
+    sensors = np.fromiter(map(zlib.crc32, units), float)
     columns = [
         (sensors[readings.instrument], 0),
         (readings.time_s, 3),

@@ -178,3 +178,10 @@ def test_an_onboard_log_from_before_sensors_had_serials_imports_whole(station):
     no2 = readings[np.isfinite(readings.column("no2"))]
     assert (len(readings), no2.time_s, no2.lon) == (6, 1790000129.349, 105.7882714)
     assert (no2.values["no2"], no2.instruments[no2.instrument[0]].t90_s) == (56.414, {"no2": 30})
+
+
+@pytest.mark.parametrize("difference", ["drone", "serial"])
+def test_units_of_one_name_that_agree_each_keep_their_rows(station, difference):
+    units = [Instrument("pms", **{difference: each}) for each in ("ant", "bee", "ant")]
+    tables = [Readings.of([9e8, 9e8 + 60], 21, 105, {"pm25": 9}, instrument=each) for each in units]
+    assert [station.add_table(each, "t") for each in tables] == [2, 2, 0]
