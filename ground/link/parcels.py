@@ -69,9 +69,12 @@ class Parcels:
         self._packed["calibrations"] = _Packed(digest(data), data)
 
     def _pack_model(self) -> None:
-        bundle = Registry(self._station.models_folder).current()
+        registry = Registry(self._station.models_folder)
+        bundle = registry.current()
         if "model" not in self._packed or self._packed["model"].version != bundle.digest:
             self._packed["model"] = _Packed(bundle.digest, bundle.pack())
+            if problem := registry.problem():
+                logger.warning("%s", problem)
 
     def _pack_history(self) -> None:
         station, revision = self._station, self._station.revision

@@ -22,7 +22,10 @@ def print_trained(bundle: Bundle, history: Hourly) -> None:
 
 
 def print_version(registry: Registry, version: str) -> None:
-    print(version + (" (current)" if version == registry.current_version() else ""))
+    is_current = version == registry.current_version()
+    print(version + " (current)" * is_current)
+    if is_current and (problem := registry.problem()):
+        print(f"  {problem}")
     try:
         bundle = registry.load(version)
     except PlumegridError as error:

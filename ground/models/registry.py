@@ -17,7 +17,7 @@ _INDEX_FILE = "index.json"
 class _Index(msgspec.Struct):
     format: Literal[1] = 1
     promoted: list[str] = []
-    """Oldest first. The last one is current, and a rollback removes it."""
+    """Oldest first. The last one that loads is current, and a rollback removes the last."""
     notes: dict[str, str] = {}
 
 
@@ -32,7 +32,19 @@ class Registry:
         return [STARTER_VERSION, *(f"v{number}" for number in self._numbers())]
 
     def current_version(self) -> str:
-        return [STARTER_VERSION, *self._read().promoted][-1]
+        """A model that is damaged, or of an earlier format, gives way to the one before it."""
+        usable = (each for each in reversed(self._read().promoted) if not self._fault(each))
+        return next(usable, STARTER_VERSION)
+
+    def problem(self) -> str:
+        """Why the model that was last promoted is not the current one. Empty if it is."""
+        chosen = self._chosen_version()
+        if not (fault := self._fault(chosen)):
+            return ""
+        return (
+            f"Model {chosen} needs retraining, and {self.current_version()} stands in for it. Run"
+            f" `plumegrid retrain`, or promote another model. {fault}"
+        )
 
     def current(self) -> Bundle:
         return self.load(self.current_version())
@@ -62,7 +74,7 @@ class Registry:
                 f"This station has no model {version!r}. It has {', '.join(self.versions())}."
             )
         self.load(version)
-        if version != self.current_version():
+        if version != self._chosen_version():
             index = self._read()
             index.promoted.append(version)
             self._write(index)
@@ -73,8 +85,17 @@ class Registry:
         if not index.promoted:
             raise PlumegridError("No model has been promoted, so there is nothing to roll back.")
         index.promoted.pop()
-        self.load([STARTER_VERSION, *index.promoted][-1])
         self._write(index)
+
+    def _chosen_version(self) -> str:
+        return [STARTER_VERSION, *self._read().promoted][-1]
+
+    def _fault(self, version: str) -> str:
+        try:
+            self.load(version)
+        except PlumegridError as error:
+            return str(error)
+        return ""
 
     def _numbers(self) -> list[int]:
         names = (path.name[1:] for path in self.folder.glob("v*"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ground.models.flown import flown_at
-from ground.models.gate import judge
+from ground.models.gate import Verdict, judge
 from ground.models.histories import describe
 from ground.models.registry import Registry
 from ground.station import Station
@@ -57,7 +57,7 @@ def retrain(
     ready = [each for each in lessons if isinstance(each, _Lesson)]
     learnt = iter(workers.map(_learn, ready, "Stations"))
     return [
-        _judged(station, *next(learnt)) if isinstance(lesson, _Lesson) else lesson
+        _judged(station, lesson.current, *next(learnt)) if isinstance(lesson, _Lesson) else lesson
         for station, lesson in zip(stations, lessons, strict=True)
     ]
 
@@ -90,12 +90,16 @@ def _learn(lesson: _Lesson) -> tuple[Bundle, tuple[Score, ...]]:
     return candidate, score(*trial)
 
 
-def _judged(station: Station, candidate: Bundle, previous_scores: tuple[Score, ...]) -> Outcome:
+def _judged(
+    station: Station, previous: Bundle, candidate: Bundle, previous_scores: tuple[Score, ...]
+) -> Outcome:
     registry = Registry(station.models_folder)
     verdict = judge(candidate.manifest.scores, previous_scores)
+    if verdict.promoted and registry.current().digest != previous.digest:
+        verdict = Verdict(False, "Another model became current while this one was being trained.")
     kept = registry.add(candidate, verdict.reason)
-    if verdict.promoted:
-        registry.promote(kept.folder.name)
+    # A model that only stood in for one that does not load has now earned its place.
+    registry.promote(kept.folder.name if verdict.promoted else registry.current_version())
     return Outcome(kept, verdict.promoted, verdict.reason, previous_scores)
 
 

@@ -31,7 +31,7 @@ class Model:
     version: str
     current: bool
     note: str
-    """Why it was or was not promoted, or why it cannot be loaded."""
+    """Why it was or was not promoted, why it cannot be loaded, or which model it stands in for."""
     digest: str = ""
     data: str = ""
     simulated: bool = False
@@ -117,5 +117,5 @@ def _described(registry: Registry, version: str) -> Model:
         return Model(version, current, str(error))
     manifest = bundle.manifest
     scores = msgspec.convert(manifest.scores, tuple[Score, ...], from_attributes=True)
-    note = registry.note(version)
+    note = (current and registry.problem()) or registry.note(version)
     return Model(version, current, note, bundle.digest, manifest.data, manifest.simulated, scores)

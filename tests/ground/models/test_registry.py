@@ -4,7 +4,7 @@ import pytest
 
 from ground.models.registry import Registry
 from plumegrid.errors import PlumegridError
-from plumegrid.model.bundle import STARTER, Bundle
+from plumegrid.model.bundle import MANIFEST, STARTER, Bundle
 
 
 @pytest.fixture
@@ -46,3 +46,21 @@ def test_an_interrupted_change_leaves_a_working_station(registry, monkeypatch, l
         registry.add(Bundle.load(STARTER), "third")
     assert registry.current_version() == "v1"
     assert all(registry.load(version).channels for version in registry.versions())
+
+
+@pytest.mark.parametrize(("manifest", "cause"), [('{"format": 2}', "format 2"), ("", "damaged")])
+def test_promoted_models_that_no_longer_load_are_passed_over(registry, manifest, cause):
+    for version in ("v1", "v2"):
+        registry.promote(version)
+        assert not registry.problem()
+        (registry.folder / version / MANIFEST).write_text(manifest)
+        assert registry.current_version() == "starter"
+    assert registry.current().folder == STARTER
+    assert all(each in registry.problem() for each in ("v2 needs retraining", cause))
+    registry.promote("starter")
+    assert not registry.problem()
+    for version in ("v2", "v1"):
+        registry.roll_back()
+        assert f"{version} needs retraining" in registry.problem()
+    registry.roll_back()
+    assert not registry.problem()
