@@ -1,6 +1,6 @@
 """What a station's flights tell the planner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,9 +37,17 @@ def recent_flights(station: Station, *, far_back: bool) -> History:
     def within(span_s: float) -> Readings:
         readings = station.recent_readings(span_s)
         real = readings[~readings.flagged(Flag.SIMULATED)]
-        return real if len(real.valid()) else readings  # A rehearsal's wind is not the site's.
+        if len(real.valid()):
+            return real
+        return readings if station.simulated else _without_wind(readings)
 
     return History.latest(within) if far_back else History(within(_LATEST_SURVEY_S))
+
+
+def _without_wind(rehearsal: Readings) -> Readings:
+    """Its wind is not a real site's, and nor are the sources that the wind would show."""
+    kept = {name: each for name, each in rehearsal.values.items() if not name.startswith("wind_")}
+    return replace(rehearsal, values=kept)
 
 
 def last_wind(readings: Readings) -> Wind | None:

@@ -220,7 +220,7 @@ class _Job(Scene):
         if not self._sources:
             return (
                 "These are even lines: the wind is not known, or the earlier flights at this height"
-                " show no lasting source. Only flights that logged the wind can show one."
+                " show no lasting source. Only flights that logged the site's wind can show one."
             )
         channel, sources = self._sources
         return (

@@ -9,9 +9,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from firmware_interface.missions.files import decode_mission
-from ground.planning import Request, plan_flights
+from ground.planning import Request, plan, plan_flights
 from ground.planning.output import picture
 from ground.planning.routing.patterns import towards
+from ground.station import Station
 from plumegrid.errors import PlumegridError
 from plumegrid.readings import Readings
 from plumegrid.site import Site
@@ -137,6 +138,15 @@ def test_a_headwind_costs_batteries_and_an_unknown_wind_is_allowed_for():
     calm, windy = (planned(wind=(speed_m_s, 0), spacing_m=45) for speed_m_s in (0, 7))
     assert len(windy.sorties) > len(calm.sorties)
     assert max(each.duration_s for each in planned(spacing_m=10).sorties) < 0.99 * 16 * 60
+
+
+@pytest.mark.parametrize("simulated", [False, True])
+def test_a_rehearsals_wind_is_not_taken_for_a_real_sites(tmp_path, simulated):
+    station = Station.create(tmp_path / "site", SITE, simulated)
+    route = Route(lawnmower(SITE, 450))
+    station.add_table(fly(Air.random(0, SITE), SITE, route, 1.8e9, with_wind=True), "rehearsal")
+    made = plan(station, Request(home=(SITE.lat, SITE.lon), spacing_m=300))
+    assert (made.wind is not None) == simulated
 
 
 def test_the_wind_and_the_lags_are_the_latest_flights():
