@@ -1,4 +1,4 @@
-"""Whether a station's history makes its maps better, and never worse, in air of many kinds.
+"""Whether a station's history makes its maps better or worse, in air of many kinds.
 
 Each survey is mapped with the earlier flights and without them. Only the first kinds are plumes
 much like those that the history's model assumes. The others are there to mislead it.

@@ -1,6 +1,9 @@
 """What a map holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
 
 from plumegrid.altitude import Band
 from plumegrid.arrays import Floats, Ints
@@ -53,6 +56,10 @@ class Plumes:
     since_s: float
     """When the earlier flights began."""
 
+    @property
+    def may_have_moved(self) -> bool:
+        return bool(self.absent and self.new)
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -68,6 +75,16 @@ class Estimate:
     """The side of the squares that very many readings were first averaged over."""
     new_cells: tuple[int, ...] = ()
     """Where the plume of each source that earlier flights did not show is most surely strong."""
+
+    def blended(self, other: Self, share: float | Floats) -> Self:
+        """With this share of another guess at the same air. Their disagreement adds to `sd`."""
+        disagreement = other.value - self.value
+        return replace(
+            self,
+            value=self.value + share * disagreement,
+            sd=np.sqrt(self.sd**2 + share * (1 - share) * disagreement**2),
+            known=self.known + share * (other.known - self.known),
+        )
 
 
 @dataclass(frozen=True)

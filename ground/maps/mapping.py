@@ -67,6 +67,8 @@ def map_channel(
         estimate = _BASELINES[method](survey, site)
     if estimate.glitches:
         notes.append(f"Left out as lone glitches: {counted(estimate.glitches, 'reading')}.")
+    if estimate.plumes and estimate.plumes.may_have_moved:
+        notes.append("Sources may have moved, so this is blended with the map of the survey alone.")
     if estimate.pooled_m:
         notes.append(f"So many readings were averaged over squares of {estimate.pooled_m:.3g} m.")
     if method == "inversion" and not estimate.lags:
@@ -103,7 +105,11 @@ def _inverted(
     if len(survey) > MOST_READINGS:
         return invert_pooled(survey, site)
     drawn = draw(sources, survey, site, wind_during) if sources else None
-    return drawn or invert(survey, site, wind)
+    if drawn and drawn.plumes and not drawn.plumes.may_have_moved:
+        return drawn
+    alone = invert(survey, site, wind)
+    # In one wind, a source that has moved can pass for a known one that is in line with it.
+    return drawn.blended(alone, drawn.sd**2 / (drawn.sd**2 + alone.sd**2)) if drawn else alone
 
 
 def _wind_during(

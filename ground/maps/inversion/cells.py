@@ -43,21 +43,9 @@ def invert(survey: Survey, site: Site, wind: Wind | None) -> Estimate:
     lags, glitches = model.lags(fitted.parameters), int((survey.value != raw).sum())
     estimate = Estimate(level + scale * value, scale * sd, known, lags, glitches)
     hedge = float(np.interp(fitted.gust_share, _GUST_SHARES, (0, _MOST_HEDGE)))
-    return _hedged(estimate, inverse_distance(survey, site), hedge) if hedge else estimate
-
-
-def _hedged(inverted: Estimate, plain: Estimate, share: float) -> Estimate:
-    """Air that changes as much with time as with place cannot say which was which.
-
-    The inversion's split is then one guess, and taking readings as they stand is the other.
-    """
-    disagreement = plain.value - inverted.value
-    return replace(
-        inverted,
-        value=inverted.value + share * disagreement,
-        sd=np.sqrt(inverted.sd**2 + share * (1 - share) * disagreement**2),
-        known=inverted.known + share * (plain.known - inverted.known),
-    )
+    # Air that changes as much with time as with place cannot say which was which. The inversion's
+    # split is then one guess, and taking readings as they stand is the other.
+    return estimate.blended(inverse_distance(survey, site), hedge) if hedge else estimate
 
 
 def _cell_means(model: Model, fitted: Fit, site: Site) -> Floats:

@@ -30,7 +30,7 @@ def metadata(made: ChannelMap) -> dict[str, str]:
         "start": format_time(made.start_s),
         "end": format_time(made.end_s),
         "heights_m": f"{made.band.low_m:g} to {made.band.high_m:g}",
-        "labels": " ".join(made.labels),
+        "labels": _labels(made),
         "history_since": format_time(made.plumes.since_s) if made.plumes else "",
     }
 
@@ -77,6 +77,11 @@ def write_hotspots_geojson(made: ChannelMap, path: Path) -> None:
     _write_geojson(made, path, features)
 
 
+def _labels(made: ChannelMap) -> str:
+    """A CSV file has no other place to say that earlier flights were used."""
+    return " ".join([*made.labels, *(["history"] if made.plumes else [])])
+
+
 def _cell_rows(made: ChannelMap) -> Iterator[tuple[float | None, ...]]:
     lat, lon = (degrees.round(_DEGREE_DECIMALS).tolist() for degrees in made.site.centers())
     value, sd = (map(_significant, column.tolist()) for column in (made.value, made.sd))
@@ -116,7 +121,7 @@ def _polygon(ring: Sequence[Sequence[float]]) -> dict[str, Any]:
 def _write_csv(
     made: ChannelMap, path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> None:
-    labels = " ".join(made.labels)
+    labels = _labels(made)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow((*header, "labels"))
@@ -127,7 +132,7 @@ def _write_geojson(
     made: ChannelMap, path: Path, features: Iterable[tuple[dict[str, Any], dict[str, Any]]]
 ) -> None:
     """Features are encoded one by one, as a million cells would take gigabytes as objects."""
-    labels = {"labels": " ".join(made.labels)}
+    labels = {"labels": _labels(made)}
     encoded = [
         msgspec.Raw(
             msgspec.json.encode({"type": "Feature", "geometry": shape, "properties": row | labels})

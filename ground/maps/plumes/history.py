@@ -13,7 +13,7 @@ from ground.maps.selection import measured_wind, select
 from plumegrid.altitude import Band, busiest_band
 from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S
-from plumegrid.readings import Flag, Readings
+from plumegrid.readings import INVALID, Flag, Readings
 from plumegrid.site import Site
 
 _SPANS_S = (5 * HOUR_S, 24 * HOUR_S, 14 * 24 * HOUR_S)
@@ -32,7 +32,8 @@ class History:
     @classmethod
     def before(cls, survey: Readings, read: Callable[[float, float], Readings]) -> Self:
         """`read` gives the site's readings between two times, as `Station.readings` does."""
-        start_s, simulated = float(np.nanmin(survey.time_s)), survey.flagged(Flag.SIMULATED).any()
+        start_s = float(np.nanmin(survey.time_s))
+        simulated = survey.flagged(Flag.SIMULATED | INVALID).all()  # No valid reading is real.
 
         def within(span_s: float) -> Readings:
             # A rehearsal and a real flight say nothing of each other.

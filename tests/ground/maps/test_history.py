@@ -93,6 +93,15 @@ def test_a_new_source_is_mapped_and_called_new(history):
     assert plume[SITE.cell_of(new.lat, new.lon)]
 
 
+def test_where_a_source_has_moved_the_map_is_blended_with_that_of_the_survey_alone(history):
+    readings, true = flown((WEST, CORNER)), truth((WEST, CORNER))
+    alone, made = (map_channel(readings, SITE, "no2", history=each) for each in (None, history))
+    assert (made.plumes.absent, made.plumes.new) == (1, 1)
+    assert "Sources may have moved" in " ".join(made.notes)
+    assert rms(made.value - true) < rms(alone.value - true)
+    assert np.mean(abs(made.value - true) < 1.645 * made.sd) > 0.85
+
+
 def test_air_that_is_not_plumes_is_mapped_as_if_there_were_no_history(history):
     readings = flown(())
     easting_m, northing_m = SITE.to_local(readings.lat, readings.lon)
@@ -110,6 +119,24 @@ def test_a_rehearsal_is_no_history_for_a_real_flight(history):
     assert not len(History.before(real, history.readings.between).readings)
 
 
+def test_a_simulated_bench_run_in_the_span_does_not_let_rehearsals_inform_a_real_flight(history):
+    rehearsal = flown((WEST, EAST))
+    real = replace(rehearsal, flags=rehearsal.flags & ~np.uint16(Flag.SIMULATED))
+    bench = replace(rehearsal, flags=rehearsal.flags | np.uint16(Flag.BENCH))[:10]
+    assert not len(
+        History.before(Readings.concatenate([bench, real]), history.readings.between).readings
+    )
+
+
+def test_history_holds_nothing_later_excluded_or_from_the_bench(history):
+    today, earlier = flown(()), history.readings
+    barred = [
+        replace(earlier, flags=earlier.flags | np.uint16(f)) for f in (Flag.EXCLUDED, Flag.BENCH)
+    ]
+    held = Readings.concatenate([*barred, today, flown((), start_s=START_S + 7200)])
+    assert not len(History.before(today, held.between).readings)
+
+
 def test_the_command_uses_a_stations_history_and_says_so(history, tmp_path, capsys):
     station, out = Station.create(tmp_path / "site", SITE, simulated=True), tmp_path / "map.csv"
     station.add_table(history.readings, "earlier")
@@ -118,6 +145,7 @@ def test_the_command_uses_a_stations_history_and_says_so(history, tmp_path, caps
     for no_history in (False, True):
         map_command(station.folder, channel="no2", out=[out], no_history=no_history)
         assert ("2 lasting sources" in capsys.readouterr().out) != no_history
+        assert ("history" in pd.read_csv(out).labels[0].split()) != no_history
         errors.append(rms(pd.read_csv(out).value - truth((WEST, EAST))))
     assert errors[0] < errors[1] / 2
 
