@@ -29,8 +29,8 @@ from ground.station import Station
 from plumegrid.readings import Readings
 from plumegrid.site import Site
 from simulator.air import Air
+from simulator.aircraft.rig import Rig
 from simulator.loop import DroneProcess, StationProcess, wait_for
-from simulator.rig import Rig
 from simulator.survey import PAYLOAD, Route, fly, lawnmower
 from tests.browser import chromium, watched_page
 from tests.flights import log_flight

@@ -10,8 +10,8 @@ from ground.station import Station
 from plumegrid.hourly import HOUR_S
 from plumegrid.site import Site
 from simulator.air import Air
+from simulator.aircraft.rig import Rig
 from simulator.loop import DroneProcess, StationProcess, wait_for
-from simulator.rig import Rig
 from simulator.survey import Route, history, lawnmower
 
 FLIGHT_S, START_S = 90, 1_800_000_000.0

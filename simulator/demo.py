@@ -14,8 +14,8 @@ from plumegrid.errors import PlumegridError
 from plumegrid.hourly import HOUR_S
 from plumegrid.site import Site
 from simulator.air import Air
+from simulator.aircraft.rig import Rig
 from simulator.loop import DroneProcess, StationProcess, wait_for
-from simulator.rig import Rig
 from simulator.survey import history
 
 _SITE = Site(20.9808, 105.7874)

@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 
 from simulator.air import Air
+from simulator.aircraft.rig import Rig
 from simulator.loop import PAYLOAD, DroneProcess, StationProcess, wait_for
-from simulator.rig import Rig
 from simulator.survey import Route, lawnmower
 from tests.loop import Mosquitto, Radio, WallClock, logged, readings_in, stored
 

@@ -66,7 +66,8 @@ def train(
     history = hourly_history(source.readings, source.grid(cell))
     require_enough_hours(history)
 
-    from training.rivals import paper_bundle  # TensorFlow is slow to load: refuse before it does.
+    # TensorFlow is slow to load: refuse before it does.
+    from training.rivals.windowed import paper_bundle
     from training.streaming import recipes
 
     if model == "streaming":

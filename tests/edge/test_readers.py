@@ -10,9 +10,9 @@ from edge.config import PositionSource
 from edge.sensing.readers import PositionReader, SensorReader
 from firmware_interface.sensors.winsen import Ze12A
 from simulator.air import Air
-from simulator.autopilot import SimulatedAutopilot
+from simulator.aircraft.autopilot import SimulatedAutopilot
+from simulator.aircraft.ports import Pty
 from simulator.loop import free_port, wait_for
-from simulator.ports import Pty
 
 NO2_37_PPB = bytes.fromhex("FF 2C 04 00 00 25 03 E8 C0")
 

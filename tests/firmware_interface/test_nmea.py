@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from firmware_interface.nmea import EpochReader, Receiver, earliest_logged_s
 from plumegrid.site import Site
-from simulator.receiver import SimulatedReceiver
+from simulator.aircraft.receiver import SimulatedReceiver
 from simulator.route import Route
 
 PLACE = "2058.8480,N,10547.2440,E"

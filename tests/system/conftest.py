@@ -1,8 +1,8 @@
 import pytest
 
 from simulator.air import Air
+from simulator.aircraft.rig import Rig
 from simulator.loop import StationProcess
-from simulator.rig import Rig
 from tests.loop import Mosquitto
 
 

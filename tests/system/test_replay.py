@@ -12,8 +12,8 @@ from pymavlink import mavutil
 from ground.station import Station
 from plumegrid.readings import Flag
 from plumegrid.site import Site
+from simulator.aircraft.ports import Pty
 from simulator.loop import DroneProcess, StationProcess, wait_for
-from simulator.ports import Pty
 from tests.loop import readings_in, stored
 
 RATE = 15

@@ -16,7 +16,7 @@ from firmware_interface.mavlink.vehicle import MESSAGES
 from firmware_interface.navigation import Fix, Wind
 from plumegrid.site import Site
 from simulator.air import Air
-from simulator.autopilot import Firmware, SimulatedAutopilot
+from simulator.aircraft.autopilot import Firmware, SimulatedAutopilot
 from simulator.route import Route
 
 SITE = Site(20.9808, 105.7874)

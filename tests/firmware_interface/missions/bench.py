@@ -10,7 +10,7 @@ from firmware_interface.missions.items import Fence, FenceCircle, FencePolygon, 
 from firmware_interface.missions.upload import Upload
 from plumegrid.site import Site
 from simulator.air import Air
-from simulator.autopilot import Firmware, SimulatedAutopilot
+from simulator.aircraft.autopilot import Firmware, SimulatedAutopilot
 
 SITE = Site(20.9808, 105.7874)
 AIR = Air.random(0, SITE)

@@ -5,7 +5,7 @@ import pytest
 from firmware_interface.missions import items, plan_file
 from firmware_interface.missions.items import Fence
 from plumegrid.errors import PlumegridError
-from simulator.autopilot import Firmware
+from simulator.aircraft.autopilot import Firmware
 from tests.firmware_interface.missions.bench import Link, survey, vehicle
 
 COPTER = {"FENCE_ALT_MAX": 100, "FENCE_ALT_MAX_TP": 1, "RTL_ALT_M": 15}

@@ -13,8 +13,8 @@ from firmware_interface.missions.transfer import MISSION
 from firmware_interface.missions.upload import Upload
 from plumegrid.errors import PlumegridError
 from plumegrid.route import Route
-from simulator import missions
-from simulator.autopilot import Firmware, SimulatedAutopilot
+from simulator.aircraft import missions
+from simulator.aircraft.autopilot import Firmware, SimulatedAutopilot
 from tests.firmware_interface.missions.bench import AIR, FENCE, SITE, Link, survey, vehicle
 
 BOTH = pytest.mark.parametrize("firmware", [Firmware.ARDUCOPTER, Firmware.PX4])

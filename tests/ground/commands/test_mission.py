@@ -15,8 +15,8 @@ from firmware_interface import ports
 from firmware_interface.missions import plan_file
 from firmware_interface.missions.link import upload_mission
 from plumegrid.errors import PlumegridError
+from simulator.aircraft.ports import Pty
 from simulator.loop import free_port
-from simulator.ports import Pty
 from tests.firmware_interface.missions.bench import FENCE, survey, vehicle
 
 LOOPBACK = "127.0.0.1"

@@ -16,7 +16,7 @@ from ground.files.writer import write_table
 from ground.sources import load
 from plumegrid.errors import PlumegridError
 from plumegrid.site import Site
-from simulator.receiver import SimulatedReceiver
+from simulator.aircraft.receiver import SimulatedReceiver
 from tests.fuzzing import mangled
 
 MIDNIGHT_S = datetime(2025, 9, 15, tzinfo=UTC).timestamp()

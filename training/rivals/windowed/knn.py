@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from plumegrid.arrays import Floats, Ints
 from training.rivals.task import Regressor, Task, mape, per_quantity
-from training.rivals.windows import Windows
+from training.rivals.windowed.windows import Windows
 
 _MOST_CASES, _VALIDATION_CASES = 30_000, 1000
 _COUNTS = (1, 2, 3, 5, 10, 20, 40)

@@ -11,9 +11,9 @@ from edge.config import Config
 from plumegrid.errors import PlumegridError
 from plumegrid.site import Site
 from simulator.air import Air
-from simulator.autopilot import SimulatedAutopilot
-from simulator.ports import Pty
-from simulator.receiver import SimulatedReceiver
+from simulator.aircraft.autopilot import SimulatedAutopilot
+from simulator.aircraft.ports import Pty
+from simulator.aircraft.receiver import SimulatedReceiver
 from simulator.route import Route
 from simulator.sensors import twin_of
 

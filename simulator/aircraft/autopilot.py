@@ -11,8 +11,8 @@ from firmware_interface.mavlink.packets import Message, PacketReader, dialect
 from plumegrid.route import Route
 from plumegrid.site import Site
 from simulator.air import Air
-from simulator.airframe import Airframe, State
-from simulator.missions import MissionStore
+from simulator.aircraft.airframe import Airframe, State
+from simulator.aircraft.missions import MissionStore
 
 _ESTIMATOR_SETTLES_S = 10.0
 _ESTIMATOR_COASTS_S = 8.0

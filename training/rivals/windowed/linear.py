@@ -5,7 +5,7 @@ from sklearn.linear_model import LinearRegression
 
 from plumegrid.arrays import Floats
 from training.rivals.task import Regressor, Task, per_quantity
-from training.rivals.windows import Windows
+from training.rivals.windowed.windows import Windows
 
 _MOST_CASES = 30_000
 _MOST_RISE = 6.0

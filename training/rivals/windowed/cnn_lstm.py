@@ -5,9 +5,9 @@ from functools import partial
 import keras
 
 from plumegrid.model.published import Window
-from training.rivals import lstm
-from training.rivals.descent import fit_network
 from training.rivals.task import per_quantity
+from training.rivals.windowed import lstm
+from training.rivals.windowed.descent import fit_network
 
 
 def network(window: Window) -> keras.Model:

@@ -20,11 +20,11 @@ from plumegrid.model.bundle import Bundle, Manifest, Paper, Score
 from plumegrid.model.features import Inputs
 from plumegrid.model.published import BATCH, NEXT_HOUR, WINDOW, Window, run_windows
 from training.histories import first_held_out_hour, inputs_for
-from training.rivals import cnn_lstm
 from training.rivals.cases import AHEAD_H
-from training.rivals.descent import trained
 from training.rivals.task import FULL, TOO_FEW, Task, mae
-from training.rivals.windows import Windows
+from training.rivals.windowed import cnn_lstm
+from training.rivals.windowed.descent import trained
+from training.rivals.windowed.windows import Windows
 from training.streaming.weights import weights_to_bytes
 
 _HELD_OUT_CASES = 1500

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pynmeagps import calc_checksum
 
 from plumegrid.site import Site
-from simulator.airframe import Airframe
+from simulator.aircraft.airframe import Airframe
 
 _KNOT_M_S = 1852 / 3600
 _GPS_EPOCH_S = 315_964_800

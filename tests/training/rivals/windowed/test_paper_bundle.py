@@ -10,9 +10,9 @@ from plumegrid.model.bundle import NETWORK, WEIGHTS, Bundle
 from plumegrid.model.neighbourhood import Neighbourhood
 from plumegrid.model.published import Window, nearest_places
 from training.histories import between
-from training.rivals import cnn_lstm
 from training.rivals.cases import draw_cases
-from training.rivals.windows import Windows
+from training.rivals.windowed import cnn_lstm
+from training.rivals.windowed.windows import Windows
 from training.streaming.weights import weights_from_bytes
 
 LAT, LON = np.array([48.1, 48.15, 48.3]), np.array([11.5, 11.6, 11.55])

@@ -5,8 +5,8 @@ from functools import partial
 import keras
 
 from plumegrid.model.published import Window
-from training.rivals.descent import fit_network
 from training.rivals.task import per_quantity
+from training.rivals.windowed.descent import fit_network
 from training.series.networks import gru
 
 

@@ -6,8 +6,8 @@ from onnx import numpy_helper
 from benchmarks import published_network
 from plumegrid.model.features import LogScale
 from plumegrid.model.published import Window
-from training.rivals import cnn_lstm
-from training.rivals.descent import mape_loss
+from training.rivals.windowed import cnn_lstm
+from training.rivals.windowed.descent import mape_loss
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from plumegrid.model.features import LogScale
 from plumegrid.model.published import Window
 from training.rivals.cases import AHEAD_H
 from training.rivals.task import BATCH, Regressor, Task, mape
-from training.rivals.windows import Windows
+from training.rivals.windowed.windows import Windows
 
 _LEARNING_RATE = 4e-3
 _ROUNDS = 2

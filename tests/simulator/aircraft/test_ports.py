@@ -1,7 +1,7 @@
 import pytest
 import serial
 
-from simulator.ports import Pty
+from simulator.aircraft.ports import Pty
 from simulator.sensors import twin_of
 from tests.firmware_interface.sensors.bench import AIR, MODELS, START_S, sensor
 

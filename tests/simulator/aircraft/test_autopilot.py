@@ -5,7 +5,7 @@ from pymavlink.dialects.v20 import ardupilotmega as dialect
 
 from plumegrid.site import Site
 from simulator.air import Air
-from simulator.autopilot import SimulatedAutopilot
+from simulator.aircraft.autopilot import SimulatedAutopilot
 from simulator.route import Route
 
 SITE = Site(20.9808, 105.7874)

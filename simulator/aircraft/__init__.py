@@ -1,0 +1,1 @@
+"""A simulated aircraft and its wiring, as the onboard process meets them on real ports."""
