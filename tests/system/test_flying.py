@@ -1,6 +1,7 @@
 """`edge run` and `ground serve` as processes, with simulated hardware on real ports."""
 
 import shutil
+import time
 from pathlib import Path
 
 import msgspec
@@ -100,6 +101,7 @@ def test_a_new_model_is_taken_only_between_flights(station, rig_for):
         registry.promote(new.folder.name)
         while (shown := server.drone("drone"))["flying"]:
             assert shown["model"] == starter.digest
+            time.sleep(0.02)  # Under the console's limit on requests.
         wait_for("the switch", lambda: server.drone("drone")["model"] == new.digest)
     assert Bundle.load(Path(drone.config.data) / "model").digest == new.digest
 
