@@ -5,7 +5,6 @@ one pollutant at one horizon, from inputs that are ready. Most of the ratio come
 state: the peer rereads 167 hours where we read one.
 """
 
-import itertools
 import logging
 import time
 from pathlib import Path
@@ -56,27 +55,32 @@ def rebuild(week, threads):
     return Forecaster(week.lat, week.lon, threads=threads).replay(week)
 
 
+def own_seconds(weeks, threads):
+    times_s = {}
+    with threadpool_limits(1):
+        for name, week in weeks.items():
+            times_s[f"One hour, {name}"] = step_seconds(week, threads)
+            times_s[f"A week from nothing, {name}"] = seconds(rebuild, week, threads)
+    return times_s
+
+
 def main():
     logging.disable(logging.WARNING)
     weeks = {"all cells flown": week_of_air(1.0), "a quarter flown": week_of_air(0.25)}
     histories = weeks["all cells flown"].values["pm25"][1:].T.astype(np.float32, order="C") / 100
-    peer_s = {}
+    print(f"{'':<40}{'threads':>8}{'time':>12}{'ratio':>10}")
     for threads in (1, 2):
         with TemporaryDirectory() as folder:
             setting, predict = published_network.fastest(threads, Path(folder))
-            peer_s[threads] = min(seconds(predict, histories) for _ in range(REPEATS))
-        print(f"Peer on {threads} thread(s): {peer_s[threads]:.2f} s ({setting})")
-
-    print(f"\n{'Plumegrid':<40}{'threads':>8}{'time':>12}{'ratio':>10}")
-    with threadpool_limits(1):
-        for threads, (name, week) in itertools.product(peer_s, weeks.items()):
-            jobs = {
-                "One hour": min(step_seconds(week, threads) for _ in range(REPEATS)),
-                "A week from nothing": min(seconds(rebuild, week, threads) for _ in range(REPEATS)),
-            }
-            for job, own_s in jobs.items():
-                ratio = peer_s[threads] / own_s
-                print(f"{f'{job}, {name}':<40}{threads:>8}{own_s * 1000:>9.1f} ms{ratio:>9.1f}x")
+            # In turns, since a shared machine's speed changes from one minute to the next.
+            rounds = [
+                {f"Peer: {setting}": seconds(predict, histories)} | own_seconds(weeks, threads)
+                for _ in range(REPEATS)
+            ]
+        best_s = {job: min(each[job] for each in rounds) for job in rounds[0]}
+        for job, time_s in best_s.items():
+            ratio = best_s[f"Peer: {setting}"] / time_s
+            print(f"{job:<40}{threads:>8}{time_s * 1000:>9.1f} ms{ratio:>9.1f}x")
     print("\nTargets, on equal threads: one hour 200x, a week 1x.")
 
 

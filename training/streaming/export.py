@@ -23,8 +23,9 @@ from training.streaming.network import (
 )
 from training.streaming.weights import BIAS, Weights, channel_count, kernel
 
-_BATCH = 256
-"""A free batch size would need operators that small runtimes lack. This one stays in the cache."""
+_BATCH = 400
+"""A free batch size would need operators that small runtimes lack. This one stays in the cache,
+and divides the default site."""
 
 _FEATURE = Range(1 / STEPS_PER_UNIT)
 _ACTIVATION = Range((MAX_ACTIVATION + 1) / 255, -64)
