@@ -93,8 +93,9 @@ def test_the_station_holds_the_captured_values_in_the_right_cells_on_gps_time(da
         time_s, values = np.transpose(sent[instrument.model])
         channel = "co2" if instrument.model == "mh-z19b" else "pm25"
         assert own.values[channel] == pytest.approx(values, abs=0.051)
-        # The recorder's own clock was 1172 s behind GPS.
-        assert np.median(np.abs(own.time_s - time_s)) < 0.5
+        # The recorder's own clock was 1172 s behind GPS. A short frame waits up to 33 real
+        # milliseconds for more bytes, and the quickened clock multiplies that.
+        assert np.median(np.abs(own.time_s - time_s)) < 0.05 * RATE
 
     project = pyproj.Proj(proj="aeqd", lat_0=SITE.lat, lon_0=SITE.lon, datum="WGS84")
     placed = [each for each in readings_in(stored(station)).values() if each.lat_e7]
