@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from plumegrid.link.grids import unpack_grids
 from plumegrid.link.messages import Layer
 from plumegrid.model.bundle import Score
 from plumegrid.model.forecaster import HORIZONS_H, MEMORY_H
-from training.scoring import Persistence, score_sums
+from training.scoring import score_sums
 
 _SCORED_H = 7 * 24
 
@@ -68,10 +67,18 @@ def _sums(layer: Layer, history: Hourly) -> Floats | None:
     if table is None or made + layer.horizon_h not in history.hours:
         return None
     (truth,) = table[history.hours == made + layer.horizon_h]
-    earlier = table[(history.hours <= made) & (history.hours >= made - MEMORY_H)]
-    guess = reduce(
-        Persistence.after, ({layer.channel: row} for row in earlier), Persistence()
-    ).guess
-    last = guess.get(layer.channel, np.full_like(truth, np.nan))
+    last = _persistence(table[(history.hours <= made) & (history.hours >= made - MEMORY_H)])
     sums = score_sums(truth, last, unpack_grids(layer.grids, layer.site.cells))
     return sums if sums[0] else None
+
+
+def _persistence(earlier: Floats) -> Floats:
+    """Each cell's last measurement or, if it has none, the site's last mean.
+
+    This is the rule of `training.scoring`, for a week at once: it runs for every stored forecast.
+    """
+    earlier = earlier[np.isfinite(earlier).any(axis=1)][::-1]
+    if not len(earlier):
+        return np.full(earlier.shape[1], np.nan)
+    own = earlier[np.isfinite(earlier).argmax(axis=0), np.arange(earlier.shape[1])]
+    return np.asarray(np.nan_to_num(own, nan=np.nanmean(earlier[0])))

@@ -81,9 +81,8 @@ def _lesson_or_refusal(station: Station) -> _Lesson | PlumegridError:
 
 def _learn(lesson: _Lesson) -> tuple[Bundle, tuple[Score, ...]]:
     """The candidate, and the current model's scores on the same held-out flights."""
-    from training.streaming.recipes import (
-        fine_tune,  # TensorFlow is slow to load: refuse before it does.
-    )
+    # TensorFlow is slow to load: refuse before it does.
+    from training.streaming.recipes import fine_tune
 
     trial = lesson.current, lesson.history, lesson.held_out_from
     candidate = fine_tune(*trial, Path(), lesson.data, simulated=lesson.simulated)
